@@ -1,0 +1,25 @@
+"""Documents on their way from a reader to the build."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(slots=True)
+class Batch:
+    """Consecutive sound records of one source, as columns of equal length."""
+
+    source: str
+    """The file or address, as messages name it."""
+    lines: Sequence[int]
+    """Each record's line in `source`, or its number where there are no lines, from 1."""
+    ids: list[str]
+    titles: list[str]
+    texts: list[str]
+    languages: list[str] | None = None
+    """Each record's own language setting as written, or "" if it has none."""
+    embeddings: NDArray[np.float32] | None = None
+    """One row for each record."""
+    id_field: str = "id"

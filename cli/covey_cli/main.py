@@ -1,0 +1,41 @@
+"""The `covey` command. A subcommand's module is imported only when it runs."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from covey_core.errors import CoveyError
+
+# Each is `command` in the module of its name.
+COMMANDS = {
+    "build": "Build an index from a corpus.",
+    "verify": "Check an index's checksums and structure.",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"covey_cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except CoveyError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="covey")
+def main() -> None:
+    """Sort a search engine's results into labelled topics."""

@@ -1,0 +1,63 @@
+"""What a clustering returns. Ids stay in their buffer until someone asks for strings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from covey_core.arrays import Ints
+from covey_core.strings import Strings
+
+UNKNOWN = -1
+UNCLUSTERED = -2
+
+
+class Exemplar(NamedTuple):
+    id: str
+    title: str
+
+
+class Feature(NamedTuple):
+    term: str
+    weight: float
+
+
+@dataclass(slots=True, eq=False)
+class Cluster:
+    label: str
+    terms: list[str]
+    exemplars: list[Exemplar]
+    cohesion: float
+    size: int
+    ids: Strings = field(repr=False)
+    members: Ints = field(repr=False)
+    """Positions in `ids`, in the request's order, cut to `max_ids_per_cluster`."""
+    subclusters: Sequence["Cluster"] = ()
+    features: Sequence[Feature] = ()
+    token: str = ""
+    other: bool = False
+
+    @property
+    def doc_ids(self) -> list[str]:
+        return self.ids.decode(self.members)
+
+
+@dataclass(slots=True, eq=False)
+class Answer:
+    clusters: list[Cluster]
+    index_id: str
+    ids: Strings = field(repr=False)
+    """The requested ids, or the index's own if the request named none."""
+    assignments: Ints = field(repr=False)
+    """For each of `ids`: its cluster's position, UNKNOWN or UNCLUSTERED. Empty from Browse."""
+    unknown: Ints = field(repr=False)
+    unclustered: Ints = field(repr=False)
+    seconds: dict[str, float] = field(default_factory=dict, repr=False)
+    """The time that each stage took: resolve, cluster and label."""
+
+    @property
+    def unknown_ids(self) -> list[str]:
+        return self.ids.decode(self.unknown)
+
+    @property
+    def unclustered_ids(self) -> list[str]:
+        return self.ids.decode(self.unclustered)

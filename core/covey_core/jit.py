@@ -1,0 +1,47 @@
+"""The one decorator that compiles and caches every kernel."""
+
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OWN_IMPORT = re.compile(r"^from (covey_[\w.]+) import", re.MULTILINE)
+_CACHE_ROOT = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("covey"))
+
+# Division by zero needs no check, and without fastmath sums agree on every processor.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+@cache
+def _fingerprint(module: str) -> str:
+    """Hash a module with all that it imports, as numba would miss an edit to a callee."""
+    source = Path(str(sys.modules[module].__file__)).read_text(encoding="utf-8")
+    imported = [name for name in _OWN_IMPORT.findall(source) if name in sys.modules]
+    parts = [source, str(numba.config.BOUNDSCHECK), *map(_fingerprint, imported)]
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` at its first call, and cache it if a folder is writable."""
+    compiled = numba.njit(function, **_OPTIONS)
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(_CACHE_ROOT / "kernels" / _fingerprint(function.__module__))
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    numba.config.CACHE_DIR = users_folder
+    return cast(Function, compiled)
+
+
+def inlined(function: Function) -> Function:
+    """Mark a small helper of kernels, whose call would cost more than its body."""
+    return cast(Function, numba.njit(function, forceinline=True, **_OPTIONS))
