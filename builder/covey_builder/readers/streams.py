@@ -1,0 +1,97 @@
+"""From a file or standard input to blocks of UTF-8, however it is compressed or encoded."""
+
+import bz2
+import gzip
+import lzma
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from io import BytesIO
+from pathlib import Path
+from typing import IO, Any
+
+from covey_builder.readers.records import BLOCK_BYTES
+from covey_core.errors import CoveyError
+from covey_core.limits import LIMITS
+
+STDIN = "-"
+MAX_RECORD_BYTES = 8 * LIMITS["document_bytes"]
+"""A record's size as written: escapes can make a text six times as long."""
+
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh91AY": bz2.open,
+    b"\xfd7zXZ\0": lzma.open,
+}
+
+
+class UnreadableError(CoveyError):
+    """A file whose bytes cannot be had, or are not text."""
+
+
+class _Counted:
+    """A stream that reports how much is read, and whose first bytes are known in advance."""
+
+    def __init__(self, file: IO[bytes], advance: Callable[[int], None]) -> None:
+        self._file = file
+        self._advance = advance
+        self.head = file.read(8)  # A pipe's `peek` may return a single byte.
+
+    def read(self, size: int) -> bytes:
+        head, self.head = self.head[:size], self.head[size:]
+        data = head + self._file.read(size - len(head))
+        self._advance(len(data))
+        return data
+
+
+def display_name(source: str) -> str:
+    if source == STDIN:
+        return "standard input"
+    return source if source.isprintable() else repr(source)
+
+
+def read_blocks(source: str, advance: Callable[[int], None]) -> Iterator[bytes]:
+    """The source's bytes, decompressed. `advance` hears how many were read from it."""
+    name = display_name(source)
+    try:
+        with nullcontext(sys.stdin.buffer) if source == STDIN else Path(source).open("rb") as file:
+            stream = _Counted(file, advance)
+            for magic, decompress in _DECOMPRESSORS.items():
+                if stream.head.startswith(magic):
+                    stream = decompress(stream)
+                    break
+            while block := stream.read(BLOCK_BYTES):
+                yield block
+    except EOFError as error:
+        raise UnreadableError(f"{name} is cut short: its compressed data has no end.") from error
+    except (OSError, zlib.error, lzma.LZMAError) as error:
+        cause = getattr(error, "strerror", None) or f"its compressed data is damaged ({error})"
+        raise UnreadableError(f"Cannot read {name}: {cause}.") from error
+
+
+def as_utf8(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
+    yield from blocks
+
+
+def whole_lines(blocks: Iterable[bytes], name: str) -> Iterator[tuple[int, list[bytes]]]:
+    """Lists of lines with their ends, each list with the number of its first line."""
+    number, rest = 1, bytearray()
+    for block in blocks:
+        lines = BytesIO(block).readlines()
+        tail = lines.pop() if lines and not block.endswith(b"\n") else b""
+        if lines:
+            lines[0] = bytes(rest) + lines[0]
+            yield number, lines
+            number, rest = number + len(lines), bytearray()
+        rest += tail
+        if len(rest) > MAX_RECORD_BYTES:
+            raise too_long(name, number)
+    if rest:
+        yield number, [bytes(rest)]
+
+
+def too_long(name: str, line: int) -> CoveyError:
+    return CoveyError(
+        f"{name}, line {line}: one record runs on for more than {MAX_RECORD_BYTES >> 20} MiB."
+    )
