@@ -1,0 +1,144 @@
+"""A blocking and an asyncio client, which share the definition of every call."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Coroutine, Iterable, Sequence
+from typing import Any, Generic, Self, TypeVar, Unpack, cast
+
+import grpc
+
+from covey.channel import DEFAULT_ADDRESS, ChannelOptions, Tls, plan_channel
+from covey.errors import call_error
+from covey.options import BrowseOptions, CallOptions, SubsetOptions, VrcaOptions
+from covey.v1 import cluster_service_pb2 as api
+from covey.v1.cluster_service_pb2_grpc import ClusterServiceStub
+
+_Subset = TypeVar("_Subset")
+_Vrca = TypeVar("_Vrca")
+_Browse = TypeVar("_Browse")
+_Description = TypeVar("_Description")
+
+_Metadata = tuple[tuple[str, str], ...]
+_ENUM_PREFIXES = {"method": "METHOD_", "test": "GOODNESS_TEST_"}
+
+
+class _Calls(ABC, Generic[_Subset, _Vrca, _Browse, _Description]):
+    """The four calls. The type parameters say what each returns: a response or a coroutine."""
+
+    _grpc: Any
+
+    def __init__(
+        self,
+        address: str | Sequence[str] = DEFAULT_ADDRESS,
+        *,
+        timeout: float = 10.0,
+        token: str | None = None,
+        tls: Tls | bool = False,
+        channel_options: ChannelOptions = (),
+    ) -> None:
+        """Prepare to call `address`: HOST:PORT or several, over which calls take turns.
+
+        A single host name stands for all its addresses. `timeout` is each call's deadline in
+        seconds, retries included. `token` is sent as a bearer token.
+        """
+        secure = Tls() if tls is True else tls or None
+        target, options = plan_channel(address, secure, channel_options)
+        if token and not (token.isascii() and token.isprintable()):
+            raise ValueError("the token must be one line of printable ASCII")
+        if secure:
+            self._channel = self._grpc.secure_channel(target, secure.credentials(), options)
+        else:
+            self._channel = self._grpc.insecure_channel(target, options)
+        self._stub = ClusterServiceStub(self._channel)
+        self._timeout = timeout
+        self._metadata: _Metadata = (("authorization", f"Bearer {token}"),) if token else ()
+
+    def cluster_subset(
+        self, doc_ids: Iterable[str] = (), **options: Unpack[SubsetOptions]
+    ) -> _Subset:
+        """Partition a search engine's hits, given best first, into labelled clusters."""
+        fields = {"doc_ids": doc_ids, **options}
+        for field, prefix in _ENUM_PREFIXES.items():
+            if isinstance(name := fields.get(field), str):
+                fields[field] = prefix + name.upper().removeprefix(prefix)
+        return cast(_Subset, self._call(self._stub.ClusterSubset, api.ClusterSubsetRequest, fields))
+
+    def vrca(self, doc_ids: Iterable[str] = (), **options: Unpack[VrcaOptions]) -> _Vrca:
+        """Cluster hits, or with `whole_corpus=True` all documents, by vector reconstruction."""
+        fields = {"doc_ids": doc_ids, **options}
+        return cast(_Vrca, self._call(self._stub.Vrca, api.VrcaRequest, fields))
+
+    def browse(self, tokens: Iterable[str] = (), **options: Unpack[BrowseOptions]) -> _Browse:
+        """Gather the clusters that `tokens` name, or the whole corpus, and scatter them again."""
+        fields = {"tokens": tokens, **options}
+        return cast(_Browse, self._call(self._stub.Browse, api.BrowseRequest, fields))
+
+    def describe_index(self, **options: Unpack[CallOptions]) -> _Description:
+        """Report an index's size and settings, and the server's limits."""
+        rpc = self._stub.DescribeIndex
+        return cast(_Description, self._call(rpc, api.DescribeIndexRequest, dict(options)))
+
+    def _call(self, rpc: Any, request_type: type, fields: dict[str, Any]) -> object:
+        for field in ("doc_ids", "tokens", "excluded_labels"):
+            if isinstance(fields.get(field), str):  # Protobuf would take it letter by letter.
+                raise TypeError(f"{field} takes a list of strings, not one string")
+        timeout = fields.pop("timeout", self._timeout)
+        metadata = self._metadata
+        if request_id := fields.pop("request_id", None):
+            metadata += (("x-request-id", request_id),)
+        return self._send(rpc, request_type(**fields), timeout, metadata)
+
+    @abstractmethod
+    def _send(self, rpc: Any, request: object, timeout: float, metadata: _Metadata) -> object: ...
+
+
+class Client(
+    _Calls[
+        api.ClusterSubsetResponse, api.VrcaResponse, api.BrowseResponse, api.DescribeIndexResponse
+    ]
+):
+    """Calls Covey and waits for the answer. Make one and share it among threads."""
+
+    _grpc = grpc
+
+    def _send(self, rpc: Any, request: object, timeout: float, metadata: _Metadata) -> object:
+        try:
+            return rpc(request, timeout=timeout, metadata=metadata)
+        except grpc.RpcError as failure:
+            raise call_error(failure) from None
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncClient(
+    _Calls[
+        Coroutine[Any, Any, api.ClusterSubsetResponse],
+        Coroutine[Any, Any, api.VrcaResponse],
+        Coroutine[Any, Any, api.BrowseResponse],
+        Coroutine[Any, Any, api.DescribeIndexResponse],
+    ]
+):
+    """`Client` for asyncio. Make it inside the event loop that will use it."""
+
+    _grpc = grpc.aio
+
+    async def _send(self, rpc: Any, request: object, timeout: float, metadata: _Metadata) -> object:
+        try:
+            return await rpc(request, timeout=timeout, metadata=metadata)
+        except grpc.RpcError as failure:
+            raise call_error(failure) from None
+
+    async def close(self) -> None:
+        await self._channel.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
