@@ -1,0 +1,43 @@
+"""Covey in-process: open an index and cluster ids.
+
+Names load on first use, so that importing `covey_core.errors` does not import numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from covey_core.answer import Answer as Answer
+    from covey_core.answer import Cluster as Cluster
+    from covey_core.errors import CoveyError as CoveyError
+    from covey_core.index import Index as Index
+    from covey_core.options import BrowseOptions as BrowseOptions
+    from covey_core.options import Document as Document
+    from covey_core.options import GoodnessTest as GoodnessTest
+    from covey_core.options import Method as Method
+    from covey_core.options import SubsetOptions as SubsetOptions
+    from covey_core.options import VrcaOptions as VrcaOptions
+    from covey_core.subset import cluster_subset as cluster_subset
+    from covey_core.warming import warm_up as warm_up
+
+_MODULES = {
+    "Answer": "answer",
+    "BrowseOptions": "options",
+    "Cluster": "answer",
+    "CoveyError": "errors",
+    "Document": "options",
+    "GoodnessTest": "options",
+    "Index": "index",
+    "Method": "options",
+    "SubsetOptions": "options",
+    "VrcaOptions": "options",
+    "cluster_subset": "subset",
+    "warm_up": "warming",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    return value

@@ -1,10 +1,12 @@
 """What a clustering returns. Ids stay in their buffer until someone asks for strings."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from covey_core.arrays import Ints
+from covey_core.options import Checkpoint
 from covey_core.strings import Strings
 
 UNKNOWN = -1
@@ -61,3 +63,17 @@ class Answer:
     @property
     def unclustered_ids(self) -> list[str]:
         return self.ids.decode(self.unclustered)
+
+
+class Stopwatch:
+    """Times the stages of a request, and lets its caller stop it between them."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._checkpoint, self._started = checkpoint, time.perf_counter()
+        self._seconds: dict[str, float] = {}
+
+    def lap(self, stage: str) -> dict[str, float]:
+        self._checkpoint()
+        now = time.perf_counter()
+        self._seconds[stage], self._started = now - self._started, now
+        return self._seconds

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey_core.jit import inlined, kernel
+from covey_core.simd import prefetch
 
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
@@ -17,6 +18,7 @@ Keys = NDArray[np.uint32]
 Hashes = NDArray[np.uint64]
 
 Array = TypeVar("Array", bound=NDArray[Any])
+Table = TypeVar("Table", bound=tuple[Any, ...])
 
 
 def frozen(array: Array) -> Array:
@@ -73,6 +75,21 @@ class Ragged(NamedTuple):
         return Ragged.of(offsets, data.view(self.values.dtype))
 
 
+def take_rows(table: Table, rows: Ints) -> Table:
+    """These rows of a named tuple of columns, ragged or not."""
+    columns = (c.take(rows) if isinstance(c, Ragged) else frozen(c[rows]) for c in table)
+    return type(table)(*columns)
+
+
+def join_rows(tables: Sequence[Table]) -> Table:
+    """The rows of several such tuples, one after another."""
+    columns = (
+        Ragged.join(parts) if isinstance(parts[0], Ragged) else frozen(np.concatenate(parts))
+        for parts in zip(*tables, strict=True)
+    )
+    return type(tables[0])(*columns)
+
+
 @inlined
 def copy_bytes(source: Bytes, start: int, length: int, target: Bytes, at: int) -> int:
     """Copy to `target[at:]` and return where the copy ends. Slices would cost more."""
@@ -85,5 +102,8 @@ def copy_bytes(source: Bytes, start: int, length: int, target: Bytes, at: int) -
 def _gather(source: Bytes, starts: Longs, offsets: Longs) -> Bytes:
     target = np.empty(offsets[-1], np.uint8)
     for i in range(starts.size):
+        coming = starts[min(i + 8, starts.size - 1)]
+        prefetch(source, coming)
+        prefetch(source, coming + 64)
         copy_bytes(source, starts[i], offsets[i + 1] - offsets[i], target, offsets[i])
     return target

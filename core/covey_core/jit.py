@@ -4,14 +4,15 @@ import hashlib
 import os
 import re
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -43,5 +44,28 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Mark a small helper of kernels, whose call would cost more than its body."""
-    return cast(Function, numba.njit(function, forceinline=True, **_OPTIONS))
+    """Mark a helper of kernels that neither allocates nor returns an array.
+
+    It needs no reference counting then, whose atomic operations would outweigh its work.
+    """
+    options = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False, **_OPTIONS}
+    return cast(Function, numba.njit(function, **options))
+
+
+class _FirstCompile(event.Listener):  # type: ignore[misc]
+    def __init__(self, callback: Callable[[], None]) -> None:
+        self._pending = [callback]
+
+    def on_start(self, _: object) -> None:
+        if self._pending:
+            self._pending.pop()()
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+@contextmanager
+def announce_compiling(callback: Callable[[], None]) -> Iterator[None]:
+    """Call `callback` once if a kernel is missing from the cache, as compiling takes a while."""
+    with event.install_listener("numba:run_pass", _FirstCompile(callback)):
+        yield

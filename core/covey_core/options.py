@@ -60,12 +60,18 @@ class Options:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SubsetOptions(Options):
+class HitOptions(Options):
+    """What the requests that name their documents have in common."""
+
+    other_cluster: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubsetOptions(HitOptions):
     test: GoodnessTest = GoodnessTest.ROOT_RATIO
     method: Method = Method.REFINED
     max_nodes: int = 200
     cutoff: int = 1
-    other_cluster: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -74,12 +80,11 @@ class SubsetOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class VrcaOptions(Options):
+class VrcaOptions(HitOptions):
     MAX_P = LIMITS["vrca_p"]
 
     max_features: int = 300
     as_published: bool = False
-    other_cluster: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,4 +1,4 @@
-"""Eight floats as one value inside kernels, and prefetching: numba emits neither by itself.
+"""Eight floats or bytes as one value, and prefetching: numba emits neither by itself.
 
 Every operation is exact IEEE arithmetic lane by lane, so results agree on all processors.
 Lanes support `+`, `-`, `*` and `/` with lanes or a number on the right. Tables are addressed by
@@ -56,6 +56,18 @@ def splat(_: Any, number: Any) -> Any:
     return _lanes(number), lambda context, builder, _, args: _as_lanes(
         context, builder, number, args[0]
     )
+
+
+@intrinsic
+def one_hot(_: Any, lane: Any) -> Any:
+    """1 in this lane, if there is one, and 0 in the others."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        wanted = _as_lanes(context, builder, lane, args[0])
+        is_wanted = builder.fcmp_ordered("==", wanted, _VECTOR(list(map(float, range(LANES)))))
+        return builder.uitofp(is_wanted, _VECTOR)
+
+    return _lanes(lane), emit
 
 
 @intrinsic
@@ -142,6 +154,17 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
 
     return types.none(array, at), emit
+
+
+@intrinsic
+def read_word(_: Any, data: Any, at: Any) -> Any:
+    """The eight bytes that start at `data[at]`, as one number."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _address(context, builder, signature, args)
+        return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+    return (types.uint64(data, at), emit) if data.dtype == types.uint8 else None
 
 
 def _define(operation: Any, instruction: str) -> None:

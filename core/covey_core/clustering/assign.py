@@ -1,0 +1,61 @@
+"""Give every row, sampled or not, to the group that suits it best."""
+
+import numpy as np
+
+from covey_core.arrays import Floats, Ints, Keys, Ragged
+from covey_core.clustering.groups import NOWHERE, Groups, best_group, squared_lengths
+from covey_core.clustering.sample import Sample, best_entries
+from covey_core.entries import MAX_VECTOR_TERMS, MAX_WEIGHT, term_of
+from covey_core.jit import inlined, kernel
+from covey_core.simd import LANES, load, root, splat, store
+
+
+@kernel
+def assign(
+    vectors: Ragged, rows: Ints, limit: int, column_of: Keys, table: Floats, group_of: Ints
+) -> None:
+    """Score each row that is NOWHERE against a term-major table, on its best `limit` entries.
+
+    A row with no score above zero stays NOWHERE.
+    """
+    entries, width = vectors.values, table.shape[1]
+    scores = np.empty(width, np.float32)
+    for i in range(rows.size):
+        start, end = best_entries(vectors, rows, i, limit)
+        if group_of[i] != NOWHERE:
+            continue
+        for lane in range(0, width, LANES):
+            even, odd = splat(0), splat(0)
+            for at in range(start, end):
+                weights = load(table, column_of[term_of(entries[at])] * width + lane)
+                even, odd = odd, even + weights * np.int32(entries[at] & MAX_WEIGHT)
+            store(scores, lane, even + odd)
+        best, top = best_group(scores)
+        group_of[i] = best if top > 0 else NOWHERE
+
+
+@kernel
+def nearest_centres(
+    vectors: Ragged, rows: Ints, sample: Sample, groups: Groups, column_of: Keys, group_of: Ints
+) -> None:
+    """Assign by the cosine with each group's sum. Overwrites the sums."""
+    width, squares = groups.barred.size, squared_lengths(groups)
+    for column in range(sample.terms.size):
+        for lane in range(0, width, LANES):
+            centre = load(groups.sums, column * width + lane) / root(load(squares, lane) + 1e-12)
+            store(groups.sums, column * width + lane, centre * sample.damping[column])
+    assign(vectors, rows, MAX_VECTOR_TERMS, column_of, groups.sums, group_of)
+
+
+@inlined
+def follow_neighbours(group_of: Ints) -> None:
+    """Put each row that is NOWHERE with the row before it, which is near in the hierarchy."""
+    group = 0
+    for candidate in group_of:
+        if candidate != NOWHERE:
+            group = candidate
+            break
+    for i in range(group_of.size):
+        if group_of[i] != NOWHERE:
+            group = group_of[i]
+        group_of[i] = group

@@ -1,0 +1,105 @@
+"""Fractionation (Cutting, Karger, Pedersen and Tukey 1992), for METHOD_NODES and METHOD_DIRECT."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from covey_core.arrays import Floats, Ints, Keys, Ragged
+from covey_core.clustering.assign import nearest_centres
+from covey_core.clustering.groups import make_groups, products
+from covey_core.clustering.items import Items
+from covey_core.clustering.merging import merge_down
+from covey_core.clustering.sample import release, take_sample, term_columns
+from covey_core.clustering.selection import DOCUMENT, Selection
+from covey_core.entries import MAX_VECTOR_TERMS, term_of
+from covey_core.jit import kernel
+from covey_core.options import Checkpoint
+from covey_core.sorting import keep_best
+
+_BUCKET = 64
+_SHRINK = 3
+_P = np.zeros(2, np.float32)
+
+
+def fractionate_nodes(
+    items: Items, selection: Selection, centroids: Ragged | None, p: int, checkpoint: Checkpoint
+) -> Ints:
+    """Cluster the selected parts, each weighted by its hits, and give each item its part's group."""
+    edges, nodes = selection
+    is_document = nodes == DOCUMENT
+    vectors = items.vectors.take(items.rows[edges[:-1][is_document]])
+    if centroids is not None:
+        vectors = Ragged.join([vectors, centroids.take(nodes[~is_document])])
+    parts = np.argsort(~is_document, kind="stable")
+    masses = np.diff(items.bounds[edges]).astype(np.float32)
+    group_of = np.empty(nodes.size, np.int32)
+    group_of[parts] = fractionate(vectors, masses[parts], p, checkpoint)
+    return np.repeat(group_of, np.diff(edges))
+
+
+def fractionate(vectors: Ragged, masses: Floats, p: int, checkpoint: Checkpoint) -> Ints:
+    """A group's number for each vector."""
+    bucket, column_of = max(_BUCKET, _SHRINK * p), term_columns()
+    rows = np.argsort(_third_commonest_terms(vectors), kind="stable").astype(np.int32)
+    group_of, count = np.arange(rows.size, dtype=np.int32), rows.size
+    while count > p:
+        buckets = -(-count // bucket)
+        edges = np.searchsorted(group_of, np.arange(buckets + 1) * count // buckets).tolist()
+        count = 0
+        for start, end in pairwise(edges):
+            checkpoint()
+            size = int(group_of[end - 1] - group_of[start]) + 1
+            target = p if buckets == 1 else -(-size // _SHRINK)
+            _shrink(vectors, masses, rows[start:end], group_of[start:end], target, count, column_of, _P)
+            count += target
+        order = np.argsort(group_of, kind="stable")
+        rows, group_of = rows[order], group_of[order]
+    nearest = np.empty(rows.size, np.int32)
+    nearest[rows] = _nearest(vectors, masses[rows], rows, group_of, count, column_of, _P)
+    return nearest
+
+
+@kernel
+def _third_commonest_terms(vectors: Ragged) -> Ints:
+    """Terms are numbered by their rank in the corpus."""
+    keys = np.empty(vectors.offsets.size - 1, np.int32)
+    scores, terms = np.empty(3, np.float32), np.empty(3, np.int32)
+    for row in range(keys.size):
+        found = 0
+        for entry in vectors.values[vectors.offsets[row] : vectors.offsets[row + 1]]:
+            found = keep_best(scores, terms, found, -np.float32(term_of(entry)), term_of(entry))
+        keys[row] = terms[found - 1]
+    return keys
+
+
+@kernel
+def _shrink(
+    vectors: Ragged, masses: Floats, rows: Ints, group_of: Ints, target: int, first: int,
+    column_of: Keys, P: Floats
+) -> None:  # fmt: skip
+    """Merge a bucket's groups by group average, and number those left from `first` on."""
+    base, own_masses = group_of[0], np.empty(rows.size, np.float32)
+    sizes = np.zeros(group_of[-1] - base + 1, np.float32)
+    for i in range(rows.size):
+        group_of[i], own_masses[i] = group_of[i] - base, masses[rows[i]]
+        sizes[group_of[i]] += own_masses[i]
+    sample = take_sample(vectors, rows, own_masses, MAX_VECTOR_TERMS, False, column_of, P)
+    release(sample, column_of)
+    table = products(sample, make_groups(sample, group_of, sizes.size))
+    numbers = merge_down(table, sizes, target, True, np.inf)[0]
+    for i in range(rows.size):
+        group_of[i] = first + numbers[group_of[i]]
+
+
+@kernel
+def _nearest(
+    vectors: Ragged, masses: Floats, rows: Ints, group_of: Ints, count: int, column_of: Keys, P: Floats
+) -> Ints:
+    sample = take_sample(vectors, rows, masses, MAX_VECTOR_TERMS, False, column_of, P)
+    nearest = np.full(rows.size, -1, np.int32)
+    nearest_centres(vectors, rows, sample, make_groups(sample, group_of, count), column_of, nearest)
+    release(sample, column_of)
+    for i in range(rows.size):
+        if nearest[i] < 0:
+            nearest[i] = group_of[i]
+    return nearest

@@ -1,0 +1,84 @@
+"""A partition of a sample, with each group's vector sum in a term-major table."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from covey_core.arrays import Floats, Ints
+from covey_core.clustering.sample import Sample
+from covey_core.jit import inlined, kernel
+from covey_core.simd import LANES, load, peak, splat, store
+
+NOWHERE = -1
+_BARRED = -1e30
+
+
+class Groups(NamedTuple):
+    of: Ints
+    """Each row's group. A row that shares no term with the others keeps its first one."""
+    count: int
+    sums: Floats
+    """A row for each column of the sample, and a column for each group, in whole lanes."""
+    barred: Floats
+    """Added to scores, so that the lanes past `count` never win."""
+
+
+@kernel
+def make_groups(sample: Sample, group_of: Ints, count: int) -> Groups:
+    width = (count + LANES - 1) // LANES * LANES
+    barred = np.zeros(width, np.float32)
+    barred[count:] = _BARRED
+    groups = Groups(group_of, count, np.zeros((sample.terms.size, width), np.float32), barred)
+    for row in range(group_of.size):
+        add_row(sample, row, groups, group_of[row], np.float32(1))
+    return groups
+
+
+@inlined
+def add_row(sample: Sample, row: int, groups: Groups, group: int, scale: np.float32) -> None:
+    for at in range(sample.offsets[row], sample.offsets[row + 1]):
+        groups.sums[sample.columns[at], np.uint32(group)] += scale * sample.values[at]
+
+
+@inlined
+def dots(sample: Sample, row: int, table: Floats, lane: int) -> np.float32:
+    """The row's dot products with the table's columns from `lane` on, as lanes."""
+    width, even, odd = table.shape[1], splat(0), splat(0)
+    for at in range(sample.offsets[row], sample.offsets[row + 1]):
+        # Two sums take turns, so that each addition need not wait for the last.
+        even, odd = odd, even + load(table, sample.columns[at] * width + lane) * sample.values[at]
+    return even + odd  # type: ignore[no-any-return]
+
+
+@inlined
+def best_group(scores: Floats) -> tuple[int, np.float32]:
+    best, top = peak(load(scores, 0))
+    for lane in range(LANES, scores.size, LANES):
+        position, score = peak(load(scores, lane))
+        if score > top:
+            best, top = lane + position, score
+    return best, top
+
+
+@kernel
+def squared_lengths(groups: Groups) -> Floats:
+    width = groups.barred.size
+    squares = np.empty(width, np.float32)
+    for lane in range(0, width, LANES):
+        square = splat(0)
+        for at in range(lane, groups.sums.size, width):
+            square += load(groups.sums, at) * load(groups.sums, at)
+        store(squares, lane, square)
+    return squares
+
+
+@kernel
+def products(sample: Sample, groups: Groups) -> Floats:
+    """The dot product of every two groups' sums."""
+    width = groups.barred.size
+    table = np.zeros((width, width), np.float32)
+    for row in range(groups.of.size):
+        for lane in range(0, width, LANES):
+            at = groups.of[row] * width + lane
+            store(table, at, load(table, at) + dots(sample, row, groups.sums, lane))
+    return table

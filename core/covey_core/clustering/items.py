@@ -1,0 +1,27 @@
+"""What the clustering methods are given."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey_core.arrays import Ints, Ragged, offsets_of
+
+
+class Items(NamedTuple):
+    """Different vectors, in an order that does not depend on the request's."""
+
+    vectors: Ragged
+    embeddings: NDArray[np.int8]
+    rows: Ints
+    """Each item's row of `vectors` and `embeddings`."""
+    bounds: Ints
+    """Item `i` stands for `bounds[i + 1] - bounds[i]` documents."""
+    ranks: Ints
+    """The ascending leaf ranks of the first items. The rest are not in the hierarchy."""
+
+    def select(self, chosen: NDArray[np.intp]) -> "Items":
+        """The items at these ascending positions."""
+        bounds = offsets_of(self.bounds[chosen + 1] - self.bounds[chosen]).astype(np.int32)
+        ranks = self.ranks[chosen[chosen < self.ranks.size]]
+        return Items(self.vectors, self.embeddings, self.rows[chosen], bounds, ranks)

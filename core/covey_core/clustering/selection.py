@@ -1,0 +1,113 @@
+"""Select the nodes that stand for the hits: Tables 1 and 2 of Silverstein and Pedersen 1997.
+
+A node is a range of leaf ranks, so its hits, the paper's I_S, are a range of the sorted request.
+"""
+
+import heapq
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from covey_core.arrays import Ints, Longs
+from covey_core.clustering.items import Items
+from covey_core.hierarchy import ROOT, Hierarchy
+from covey_core.jit import inlined, kernel
+from covey_core.limits import LIMITS
+from covey_core.options import GoodnessTest, SubsetOptions
+from covey_core.simd import prefetch
+from covey_core.sorting import lower_bound, radix_sort
+
+DOCUMENT = -1
+_RATIO, _ROOT_RATIO = int(GoodnessTest.RATIO), int(GoodnessTest.ROOT_RATIO)
+_MAX_SET_ASIDE = LIMITS["direct_ids"]
+
+
+class Selection(NamedTuple):
+    edges: Ints
+    """Part `i` holds items `edges[i]` to `edges[i + 1]`."""
+    nodes: Ints
+    """Each part's node, or DOCUMENT if it is a single item that stands for itself."""
+
+
+def select_nodes(hierarchy: Hierarchy, items: Items, options: SubsetOptions) -> Selection:
+    if items.ranks.size <= options.max_nodes:  # All would end as documents.
+        return each_alone(items.rows.size)
+    return _select(
+        hierarchy, items.ranks, items.bounds, int(options.test),
+        options.max_nodes, options.cutoff, options.p,
+    )  # fmt: skip
+
+
+@kernel
+def each_alone(size: int) -> Selection:
+    edges = np.empty(size + 1, np.int32)
+    for item in range(size + 1):
+        edges[item] = item
+    return Selection(edges, np.full(size, DOCUMENT, np.int32))
+
+
+@inlined
+def _information(hits: int, size: int) -> float:
+    return -hits / size * math.log2(hits / size) if hits else 0.0
+
+
+@inlined
+def _goodness(
+    tree: Hierarchy, node: int, low: int, high: int, ranks: Ints, bounds: Ints, test: int
+) -> np.float32:
+    """The lowest is expanded first. Single precision hides differences between processors."""
+    hits, size = bounds[high] - bounds[low], tree.ends[node] - tree.starts[node]
+    if test == _RATIO:
+        return np.float32(hits / size)
+    if test == _ROOT_RATIO:
+        return np.float32(math.sqrt(hits) / size)
+    gain = _information(hits, size)
+    for child in range(tree.children[node], tree.children[node + 1]):
+        start, low = low, lower_bound(ranks, low, high, tree.ends[child])
+        child_size = tree.ends[child] - tree.starts[child]
+        gain -= child_size / size * _information(bounds[low] - bounds[start], child_size)
+    return np.float32(-gain)
+
+
+@kernel
+def _select(
+    tree: Hierarchy, ranks: Ints, bounds: Ints, test: int, max_nodes: int, cutoff: int, p: int
+) -> Selection:
+    # The paper's T is `expandable` and `leaves`, and its E is `set_aside`.
+    expandable = [(np.float32(0), ROOT, 0, ranks.size)]
+    leaves = set_aside = 0
+    while expandable and set_aside < _MAX_SET_ASIDE:
+        collected = len(expandable) + leaves
+        if collected > max_nodes and collected + set_aside >= p:
+            break
+        _, node, low, high = heapq.heappop(expandable)
+        if bounds[high] - bounds[low] <= cutoff:
+            set_aside += high - low
+            continue
+        for child in range(tree.children[node], tree.children[node + 1]):
+            start, low = low, lower_bound(ranks, low, high, tree.ends[child])
+            if low - start == 1:
+                leaves += 1
+            elif low > start:
+                prefetch(tree.ends, tree.children[child])
+                prefetch(tree.starts, tree.children[child])
+                prefetch(tree.children, tree.children[child])
+                goodness = _goodness(tree, child, start, low, ranks, bounds, test)
+                heapq.heappush(expandable, (goodness, np.int64(child), start, low))
+
+    kept = np.empty(len(expandable), np.int64)
+    for i in range(kept.size):
+        kept[i] = expandable[i][2] << 32 | i
+    size = bounds.size - 1
+    count = kept.size + leaves + set_aside + size - ranks.size
+    edges, nodes = np.empty(count + 1, np.int32), np.full(count, DOCUMENT, np.int32)
+    kept, part, next_kept, item = radix_sort(kept, size), 0, 0, 0
+    for part in range(count):
+        edges[part] = item
+        item += 1
+        if next_kept < kept.size and kept[next_kept] >> 32 == edges[part]:
+            _, nodes[part], _, item = expandable[kept[next_kept] & 0xFFFFFFFF]
+            next_kept += 1
+    edges[count] = size
+    return Selection(edges, nodes)

@@ -1,0 +1,35 @@
+"""The last step of every method: split groups until there are as many as were asked for."""
+
+import numpy as np
+
+from covey_core.arrays import Ints
+from covey_core.clustering.items import Items
+from covey_core.clustering.refined import refine
+from covey_core.clustering.selection import each_alone
+from covey_core.jit import kernel
+from covey_core.options import Checkpoint
+
+
+@kernel
+def close_gaps(group_of: Ints) -> int:
+    """Number the groups by their first items, leaving negative numbers. Returns their count."""
+    highest = -1
+    for group in group_of:
+        highest = max(highest, group)
+    numbers, count = np.full(highest + 1, -1, np.int32), 0
+    for item, group in enumerate(group_of):
+        if group >= 0:
+            if numbers[group] < 0:
+                numbers[group], count = count, count + 1
+            group_of[item] = numbers[group]
+    return count
+
+
+def split_until(items: Items, group_of: Ints, p: int, checkpoint: Checkpoint) -> None:
+    """Divide the group of most items in two, until there are `p` groups."""
+    for count in range(close_gaps(group_of), min(p, group_of.size)):
+        checkpoint()
+        members = np.flatnonzero(group_of == np.bincount(group_of).argmax())
+        halves = refine(items.select(members), each_alone(members.size).edges, 2)
+        leaving = members[halves != halves[0]]
+        group_of[leaving if leaving.size else members[members.size // 2 :]] = count

@@ -1,0 +1,246 @@
+"""Named arrays in one LMDB file, sealed with a checksum and mapped without copying.
+
+LMDB trusts its own pages and would crash on damaged ones. So a seal follows its last page,
+and the whole file is checked against that before LMDB sees it.
+"""
+
+import ctypes
+import mmap
+import os
+import struct
+import threading
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import lmdb
+import msgspec
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from covey_core.arrays import Bytes, frozen
+from covey_core.errors import IndexFileError
+
+FORMAT_VERSION = 1
+PIECE_BYTES = 32 << 20
+"""Arrays are stored in pieces, as LMDB holds a value in memory to write it, and none of 4 GiB."""
+
+_SEAL = struct.Struct("<8sQ16s8s")  # version, length, XXH3-128 of all before the seal, magic
+_SEAL_MAGIC = b"COVEYIDX"
+_LMDB_MAGIC = struct.pack("<I", 0xBEEFC0DE)
+_PAGE_HEADER = struct.Struct("<Q8x")  # begins a large value's first page; holds its number
+_MAP_FIXED = 0x10
+_REBUILD = "Copy it again from its source, or rebuild it with `covey build`."
+
+# py-lmdb refuses to open one file twice at a time.
+_opening = threading.Lock()
+
+
+class ArrayInfo(msgspec.Struct, frozen=True):
+    dtype: str
+    shape: list[int]
+    checksum: str
+
+
+def _bytes_of(array: NDArray[Any]) -> memoryview:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
+def checksum(array: NDArray[Any]) -> str:
+    return xxhash.xxh3_128_hexdigest(_bytes_of(array))
+
+
+class ByteStream:
+    """The bytes of an array that comes in one or more blocks."""
+
+    def __init__(self, blocks: Iterable[NDArray[Any]]) -> None:
+        self._blocks, self._digest = blocks, xxhash.xxh3_128()
+        self._dtype, self._shape = "", [0]
+
+    def __iter__(self) -> Iterator[memoryview]:
+        for block in self._blocks:
+            self._dtype, self._shape = block.dtype.str, [self._shape[0] + len(block), *block.shape[1:]]
+            data = _bytes_of(block)
+            self._digest.update(data)
+            yield data
+
+    def info(self) -> ArrayInfo:
+        """Describe what has been read."""
+        return ArrayInfo(self._dtype, self._shape, self._digest.hexdigest())
+
+
+class Writer:
+    """Writes a new file. An array called "hierarchy/starts" goes to the database "hierarchy"."""
+
+    def __init__(self, path: Path) -> None:
+        self.arrays: dict[str, ArrayInfo] = {}
+        self._path = path
+        self._env = lmdb.open(
+            str(path), subdir=False, lock=False, sync=False, mode=0o666,
+            max_dbs=32, map_size=1 << 40, lib_version=0,
+        )  # fmt: skip
+
+    def __enter__(self) -> "Writer":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._env.close()
+
+    def put(self, database: str, key: str, value: bytes | memoryview) -> None:
+        handle = self._env.open_db(database.encode())
+        with self._env.begin(handle, write=True) as transaction:
+            transaction.put(key.encode(), value)
+
+    def add(self, name: str, blocks: Iterable[NDArray[Any]]) -> None:
+        """Store the concatenation of one or more blocks."""
+        stream = ByteStream(blocks)
+        # Padding makes every piece a large value whose data starts on a page boundary.
+        padding = self._env.stat()["psize"] - _PAGE_HEADER.size
+        for number, piece in enumerate(_pieces(stream, padding)):
+            self.put(*_address(name, number), piece)
+        self.arrays[name] = stream.info()
+
+    def seal(self, settings: bytes) -> None:
+        """Finish the file and make it durable."""
+        self.put("settings", "format_version", str(FORMAT_VERSION).encode())
+        self.put("settings", "settings", settings)
+        self.put("checksums", "arrays", msgspec.json.encode(self.arrays))
+        self._env.close()
+        with self._path.open("r+b") as file:
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                digest = xxhash.xxh3_128_digest(content)
+            version = str(FORMAT_VERSION).encode()
+            file.write(_SEAL.pack(version, file.seek(0, os.SEEK_END), digest, _SEAL_MAGIC))
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def _address(name: str, piece: int) -> tuple[str, str]:
+    database, _, key = name.partition("/")
+    return database, f"{key}/{piece:06}"
+
+
+def _pieces(blocks: Iterable[memoryview], padding: int) -> Iterator[memoryview]:
+    piece, used = np.zeros(padding + PIECE_BYTES, np.uint8).data, padding
+    for block in blocks:
+        while block:
+            size = min(len(block), len(piece) - used)
+            piece[used : used + size], block, used = block[:size], block[size:], used + size
+            if used == len(piece):
+                yield piece
+                used = padding
+    if used > padding:
+        yield piece[:used]
+
+
+def _is_lmdb(descriptor: int) -> bool:
+    return os.pread(descriptor, len(_LMDB_MAGIC), _PAGE_HEADER.size) == _LMDB_MAGIC
+
+
+def looks_like_index(path: Path) -> bool:
+    """Whether the file is empty or begins or ends as an index does, so that it may be replaced."""
+    with path.open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(size - len(_SEAL_MAGIC), 0))
+        return not size or file.read() == _SEAL_MAGIC or _is_lmdb(file.fileno())
+
+
+class Container:
+    """A checked file. Its arrays stay valid for as long as anyone holds them."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self.file = path.open("rb", buffering=0)
+            weakref.finalize(self, self.file.close)
+            self.stat = os.fstat(self.file.fileno())
+            self._check_seal()
+            self._map = mmap.mmap(self.file.fileno(), 0, access=mmap.ACCESS_READ)
+            self.settings, self.infos, spans = self._read_directory()
+        except OSError as error:
+            raise IndexFileError(f"Cannot read the index {path}: {error.strerror}.") from error
+        self.arrays: Mapping[str, NDArray[Any]] = {
+            name: self._view(spans[name]).view(info.dtype).reshape(info.shape)
+            for name, info in self.infos.items()
+        }
+
+    def _check_seal(self) -> None:
+        size, descriptor = self.stat.st_size, self.file.fileno()
+        seal = os.pread(descriptor, _SEAL.size, max(size - _SEAL.size, 0))
+        if size < _SEAL.size or not seal.endswith(_SEAL_MAGIC):
+            if _is_lmdb(descriptor):
+                raise IndexFileError(f"{self.path} is cut short: its end is missing. {_REBUILD}")
+            raise IndexFileError(f"{self.path} is not a Covey index. Make one with `covey build`.")
+        version_field, length, digest, _ = _SEAL.unpack(seal)
+        version = version_field.rstrip(b"\0")
+        if version.isdigit() and int(version) > FORMAT_VERSION:
+            raise IndexFileError(
+                f"{self.path} is from a newer Covey: it has format {int(version)}, and this "
+                f"version reads format {FORMAT_VERSION}. Upgrade Covey, or rebuild the index."
+            )
+        is_whole = version == str(FORMAT_VERSION).encode() and length == size - _SEAL.size
+        if not is_whole or self._digest(length) != digest:
+            raise IndexFileError(f"{self.path} is damaged: its checksum is wrong. {_REBUILD}")
+
+    def _digest(self, length: int) -> bytes:
+        # Read, not mapped: a file that shrinks meanwhile would kill the process.
+        digest, block = xxhash.xxh3_128(), memoryview(bytearray(1 << 19))
+        while length and (size := self.file.readinto(block[:length])):
+            digest.update(block[:size])
+            length -= size
+        return digest.digest()
+
+    def _read_directory(self) -> tuple[bytes, dict[str, ArrayInfo], dict[str, list[range]]]:
+        """The settings, the arrays, and where in the file each array's pieces lie."""
+        # Through the descriptor, as another file may have been renamed to the path by now.
+        checked_file = f"/dev/fd/{self.file.fileno()}"
+        with (
+            _opening,
+            lmdb.open(checked_file, subdir=False, readonly=True, lock=False, max_dbs=32) as env,
+            env.begin(buffers=True) as transaction,
+        ):
+
+            def get(database: str, key: str) -> Any:
+                handle = env.open_db(database.encode(), transaction, create=False)
+                return transaction.get(key.encode(), db=handle)
+
+            infos = msgspec.json.decode(get("checksums", "arrays"), type=dict[str, ArrayInfo])
+            spans: dict[str, list[range]] = {name: [] for name in infos}
+            for name, found in spans.items():
+                while all(infos[name].shape) and (
+                    piece := get(*_address(name, len(found)))
+                ):
+                    found.append(_span_in_file(piece, env.stat()["psize"]))
+            return bytes(get("settings", "settings")), infos, spans
+
+    def _view(self, spans: list[range]) -> Bytes:
+        whole = np.frombuffer(self._map, np.uint8)
+        pieces = [whole[span.start : span.stop] for span in spans] or [whole[:0]]
+        if len(pieces) == 1:
+            return pieces[0]
+        if any(span.start % mmap.PAGESIZE for span in spans):  # Written with smaller pages.
+            return frozen(np.concatenate(pieces))
+        return _map_side_by_side(self.file.fileno(), spans)
+
+
+def _span_in_file(piece: memoryview, page_size: int) -> range:
+    header_address = np.frombuffer(piece, np.uint8).ctypes.data - _PAGE_HEADER.size
+    (page,) = _PAGE_HEADER.unpack(ctypes.string_at(header_address, _PAGE_HEADER.size))
+    return range((page + 1) * page_size, page * page_size + _PAGE_HEADER.size + len(piece))
+
+
+def _map_side_by_side(descriptor: int, spans: list[range]) -> Bytes:
+    """Map an array's pieces to neighbouring addresses, which makes them one array again."""
+    map_at = ctypes.CDLL(None, use_errno=True).mmap
+    map_at.restype = ctypes.c_void_p
+    map_at.argtypes = [ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_int64]
+    reserved = mmap.mmap(-1, sum(map(len, spans)), mmap.MAP_PRIVATE, mmap.PROT_READ)
+    array = np.frombuffer(reserved, np.uint8)
+    address, flags = array.ctypes.data, mmap.MAP_SHARED | _MAP_FIXED
+    for span in spans:
+        if map_at(address, len(span), mmap.PROT_READ, flags, descriptor, span.start) != address:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        address += len(span)
+    return array

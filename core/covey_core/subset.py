@@ -1,0 +1,67 @@
+"""ClusterSubset: the topics of some hits (Silverstein and Pedersen 1997)."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from covey_core.answer import Answer, Stopwatch
+from covey_core.arrays import Ints
+from covey_core.clustering.fractionation import fractionate_nodes
+from covey_core.clustering.items import Items
+from covey_core.clustering.refined import refine
+from covey_core.clustering.selection import each_alone, select_nodes
+from covey_core.clustering.splitting import close_gaps, split_until
+from covey_core.hits import resolve
+from covey_core.index import Index
+from covey_core.limits import check_size
+from covey_core.options import Checkpoint, Document, Method, SubsetOptions, never_stop
+from covey_core.presenting import present
+from covey_core.strings import Strings
+
+_DEFAULTS = SubsetOptions()
+
+
+def cluster_subset(
+    index: Index | None,
+    doc_ids: Strings | Sequence[str],
+    options: SubsetOptions = _DEFAULTS,
+    documents: Sequence[Document] = (),
+    checkpoint: Checkpoint = never_stop,
+) -> Answer:
+    """Sort hits into labelled topics. `documents` supplies text that the index lacks."""
+
+    def divide(items: Items) -> Ints:
+        return partition(index, items, replace(options, p=0), checkpoint)
+
+    watch = Stopwatch(checkpoint)
+    hits = resolve(index, doc_ids, documents, checkpoint)
+    watch.lap("resolve")
+    if options.method == Method.DIRECT:
+        check_size("doc_ids", hits.ranked.hits.size, "direct_ids", "hits for METHOD_DIRECT")
+    group_of = partition(index, hits.items, options, checkpoint)
+    watch.lap("cluster")
+    answer = present(index, hits, group_of, options, divide, checkpoint)
+    answer.seconds = watch.lap("label")
+    return answer
+
+
+def partition(
+    index: Index | None, items: Items, options: SubsetOptions, checkpoint: Checkpoint = never_stop
+) -> Ints:
+    """A group's number for each item."""
+    size, p = items.rows.size, options.p
+    if size <= max(p, 1):
+        return np.arange(size, dtype=np.int32)
+    if index is None or options.method == Method.DIRECT:
+        selection = each_alone(size)
+    else:
+        selection = select_nodes(index.hierarchy, items, options)
+    if options.method == Method.REFINED:
+        group_of = refine(items, selection.edges, p)
+    else:
+        p = p or close_gaps(refine(items, selection.edges, p))
+        centroids = index.contents.centroids if index else None
+        group_of = fractionate_nodes(items, selection, centroids, p, checkpoint)
+    split_until(items, group_of, p, checkpoint)
+    return group_of

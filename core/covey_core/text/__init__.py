@@ -1,0 +1,1 @@
+"""From titles and texts to vectors, phrases and spellings, for builds and inline documents."""

@@ -1,0 +1,38 @@
+"""English words that name no topic. The published lists drop words such as "computer"."""
+
+_FUNCTION_WORDS = """
+a about above according across actually after afterwards again against ago ah all almost alone along
+already also although always am amid among amongst an and another any anybody anyhow anymore anyone
+anything anyway anywhere apparently are around as aside at away be because been before behind being
+below beside besides between beyond both but by can cannot certainly could currently definitely
+despite did do does doing done down due during each either else elsewhere enough especially even
+ever every everybody everyone everything everywhere exactly except fairly few for from further
+furthermore generally had has have having he hence her here hereby herein hers herself him himself
+his how however i if in indeed instead into is it its itself just largely least less let lets likely
+many may maybe me merely might mine more moreover most mostly much must my myself namely nearly
+neither never nevertheless no nobody none nor not nothing now nowhere obviously of off often oh ok
+okay on once one ones only onto or other others otherwise ought our ours ourselves out over own
+particularly per perhaps please possibly probably quite rather really recently regarding
+respectively same several shall she should simply since so some somebody somehow someone something
+sometimes somewhat somewhere soon still such than that the thee their theirs them themselves then
+there thereby therefore therein thereof these they this those thou though through throughout thus
+thy till to together too toward towards two three under unfortunately unless unlike until unto up
+upon us usually various versus very via was we well were what whatever when whenever where whereas
+whereby wherein wherever whether which whichever while who whoever whom whose why will with within
+without would yeah yes yet you your yours yourself yourselves
+"""
+_CONTRACTIONS = """
+ain't aren't can't couldn't didn't doesn't don't hadn't hasn't haven't isn't ll mustn't re shouldn't
+ve wasn't weren't won't wouldn't
+"""
+_LIGHT_WORDS = """
+able ask asked became become becomes came come comes get gets getting give given gives go goes going
+gone got include included includes including knew know known knows like look looking looks lot lots
+made make makes making mean means need needed needs put said say saying says see seem seemed seems
+seen sure take taken takes tell thank thanks thing things think told took tried try trying use used
+uses using want wanted wants way ways went writes wrote
+"""
+_ABBREVIATIONS = "al cf com e.g e.g. edu eg et etc htm http https i.e i.e. ie mr mrs org viz vs www"
+
+STOP_WORDS = frozenset(f"{_FUNCTION_WORDS} {_CONTRACTIONS} {_LIGHT_WORDS} {_ABBREVIATIONS}".split())
+CONNECTIVES = frozenset({"of", "the", "and", "s"})

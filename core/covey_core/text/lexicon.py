@@ -1,0 +1,72 @@
+"""What a corpus's text has taught: its terms, its phrases and its boilerplate."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from covey_core.arrays import Hashes, Ints, frozen
+from covey_core.entries import MAX_TERMS
+from covey_core.text.repeats import once_per_document, passage_keys, phrase_keys
+from covey_core.text.tally import ABSENT, Tally, pick
+from covey_core.text.tokens import Tokens
+
+MAX_INDEXED_TERMS = MAX_TERMS - (1 << 20)
+"""The numbers above are left for the new words of inline documents."""
+
+
+class Repeats(NamedTuple):
+    """For each token, the key of what starts there, or that key's count."""
+
+    pairs: Hashes
+    triples: Hashes
+    passages: Hashes
+
+    @staticmethod
+    def of(tokens: Tokens) -> "Repeats":
+        keys = phrase_keys(tokens, 2), phrase_keys(tokens, 3), passage_keys(tokens)
+        return Repeats(*map(frozen, keys))
+
+
+class Census(NamedTuple):
+    """In how many of some documents each word, phrase and passage occurs."""
+
+    words: Tally
+    phrases: Tally
+    passages: Tally
+
+    @staticmethod
+    def of(tokens: Tokens, repeats: Repeats) -> "Census":
+        word_keys = frozen(tokens.stem_keys[tokens.stems])
+        words, pairs, triples, passages = (
+            once_per_document(tokens.offsets, keys) for keys in (word_keys, *repeats)
+        )
+        return Census(*map(Tally.count, (words, np.concatenate((pairs, triples)), passages)))
+
+
+class Lexicon(NamedTuple):
+    words: Tally
+    terms: Ints
+    """The term number of each of `words`. A build numbers them commonest first."""
+    phrases: Tally
+    passages: Tally
+    """Only those that are widespread enough to be boilerplate."""
+
+    @staticmethod
+    def of(censuses: Sequence[Census], document_count: int, room: int) -> "Lexicon":
+        """Learn from `document_count` documents, keeping the `room` commonest words."""
+        words = Tally.merge([census.words for census in censuses])
+        terms = np.empty(words.keys.size, np.int32)
+        terms[np.argsort(-words.counts, kind="stable")] = np.arange(terms.size)
+        if terms.size > room:
+            is_kept = terms < room
+            words, terms = Tally.of(words.keys[is_kept], words.counts[is_kept]), terms[is_kept]
+        phrases = Tally.merge([census.phrases for census in censuses], at_least=2)
+        widespread = min(max(document_count // 10, 8), 30)
+        passages = Tally.merge([census.passages for census in censuses], widespread)
+        return Lexicon(words, frozen(terms), phrases, passages)
+
+    def number(self, keys: Hashes) -> tuple[Ints, Ints]:
+        """Each word's term number, or ABSENT, and the number of documents that hold it."""
+        positions = self.words.find(keys)
+        return pick(self.terms, positions, ABSENT), pick(self.words.counts, positions, 0)

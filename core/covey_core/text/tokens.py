@@ -1,0 +1,168 @@
+"""Reduce documents to their meaningful words, each with its stem and its place in the text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from covey_core.arrays import Bytes, Hashes, Ints, Longs, Ragged, frozen
+from covey_core.hashing import hash_strings
+from covey_core.jit import kernel
+from covey_core.strings import Strings
+from covey_core.text import languages
+from covey_core.text.clean import clean, fold
+from covey_core.text.scanner import ADJACENT, DIVIDER, Words, scan
+
+# A token's traits.
+FOLLOWS = 1  # It directly follows the token before it.
+CONNECTED = 2  # Only connectives, such as "of the", stand between them.
+IN_TITLE = 4
+AFTER_DIVIDER = 8
+OPENS_CLAUSE = 16  # Its capital letter may be owed to that.
+WEAK = 32  # A number or a lone letter, which means little without a word before it.
+
+# What a form is in one language, besides plain (0) or WEAK.
+_STOP, _CONNECTIVE = 1, 2
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """How text becomes terms. An index records it, so that later text is treated alike."""
+
+    language: str = "en"
+    """The language of documents that neither name one nor, if `detect`, clearly have another."""
+    detect: bool = True
+    stop_words: tuple[str, ...] = ()
+
+
+class Tokens(NamedTuple):
+    offsets: Ints
+    """Document `i` holds tokens `offsets[i]` to `offsets[i + 1]`, those of its title first."""
+    stems: Ints
+    """Positions in `stem_keys`."""
+    starts: Ints
+    lengths: Bytes
+    traits: Bytes
+    stem_keys: Hashes
+    """The hashes of the different stems, ascending."""
+    text: Bytes
+
+
+class ScannedText:
+    """The words of some documents, before their language is settled."""
+
+    def __init__(self, titles: Sequence[str], texts: Sequence[str]) -> None:
+        fields = chain.from_iterable(zip(titles, texts, strict=True))
+        self._fields = Ragged.of_texts(list(map(clean, fields)))
+        self._words, lines = scan(self._fields)
+        self._spellings = lines.split("\n")[:-1]
+        self._folded = fold(lines).split("\n")[:-1]
+        self._offsets = self._words.offsets[::2].copy()
+        self._votes = languages.count_votes(self._offsets, self._words.forms, self._folded)
+
+    def main_language(self) -> str:
+        word_count = int(np.minimum(np.diff(self._offsets), 200).sum())
+        return languages.main_language(self._votes, word_count)
+
+    def tokens(self, analysis: Analysis, named: Sequence[str] | None = None) -> Tokens:
+        """`named` holds each document's own language setting; unknown ones are ignored."""
+        spoken = self._languages(analysis, named)
+        words, forms_by_language = self._separate_forms(spoken)
+        extra_stop_words = frozenset(map(fold, analysis.stop_words))
+        described = [
+            self._describe(forms, code, extra_stop_words) for code, forms in forms_by_language
+        ]
+        keys, roles = map(np.concatenate, zip(*described, strict=True))
+        stem_keys, stems = np.unique(keys, return_inverse=True)
+        kept = _keep_meaningful(words, stems, roles)
+        return Tokens(*map(frozen, (*kept, stem_keys, self._fields.values)))
+
+    def _languages(self, analysis: Analysis, named: Sequence[str] | None) -> Longs:
+        spoken = np.full(len(self._votes), languages.CODES.index(analysis.language))
+        if analysis.detect:
+            spoken = languages.document_languages(self._votes, analysis.language)
+        for document, name in enumerate(named or ()):
+            if code := languages.language_code(name):
+                spoken[document] = languages.CODES.index(code)
+        return spoken
+
+    def _separate_forms(self, spoken: Longs) -> tuple[Words, list[tuple[str, list[int] | None]]]:
+        """Number forms language by language, as one spelling can be two words. None is all."""
+        present = np.flatnonzero(np.bincount(spoken, minlength=1)).tolist() or [0]
+        if len(present) == 1:
+            return self._words, [(languages.CODES[present[0]], None)]
+        word_languages = np.repeat(spoken.astype(np.int32), np.diff(self._offsets))
+        cells = word_languages * len(self._folded) + self._words.forms
+        is_used = np.zeros((len(languages.CODES), len(self._folded)), np.bool_)
+        is_used.ravel()[cells] = True
+        forms = np.cumsum(is_used, dtype=np.int32)[cells] - 1
+        used = [(languages.CODES[i], np.flatnonzero(is_used[i]).tolist()) for i in present]
+        return self._words._replace(forms=forms), used
+
+    def _describe(
+        self, forms: list[int] | None, code: str, extra_stop_words: frozenset[str]
+    ) -> tuple[Hashes, Bytes]:
+        """The stem's hash and the role of each of these forms."""
+        folded, spellings = self._folded, self._spellings
+        if forms is not None:
+            folded, spellings = [folded[i] for i in forms], [spellings[i] for i in forms]
+        stop_words, connectives = languages.language(code)
+        roles = [
+            _CONNECTIVE if word in connectives
+            else _STOP if word in stop_words
+            else 0 if len(word) > 1 and word.isalpha()
+            else _odd_role(spelling)
+            for word, spelling in zip(folded, spellings, strict=True)
+        ]  # fmt: skip
+        keys = stem_keys(folded, code)
+        if extra_stop_words:
+            is_listed = np.isin(keys, stem_keys(list(extra_stop_words), code))
+            return keys, np.where(is_listed, _STOP, roles).astype(np.uint8)
+        return keys, np.array(roles, np.uint8)
+
+
+def stem_keys(folded_words: list[str], code: str) -> Hashes:
+    return hash_strings(Strings.of(languages.stem(folded_words, code)))
+
+
+def _odd_role(spelling: str) -> int:
+    """The role of a lone character, or of a word with digits or signs."""
+    if len(spelling) == 1:
+        if spelling.islower():
+            return _STOP
+        return WEAK if spelling.isupper() or not spelling.isalpha() else 0
+    letters = sum(map(str.isalpha, spelling))
+    return WEAK if not letters or (spelling[0].isdigit() and 2 * letters <= len(spelling)) else 0
+
+
+@kernel
+def _keep_meaningful(
+    words: Words, stem_of_form: Longs, role_of_form: Bytes
+) -> tuple[Ints, Ints, Ints, Bytes, Bytes]:
+    room = words.forms.size
+    offsets = np.zeros(words.offsets.size // 2 + 1, np.int32)
+    stems, starts = np.empty(room, np.int32), np.empty(room, np.int32)
+    lengths, traits = np.empty(room, np.uint8), np.empty(room, np.uint8)
+    count = 0
+    for field in range(words.offsets.size - 1):
+        pending, connectives = 0, 0
+        for word in range(words.offsets[field], words.offsets[field + 1]):
+            form, gap = words.forms[word], words.gaps[word]
+            role = role_of_form[form]
+            if gap != ADJACENT or role == _STOP or connectives > 2:
+                pending &= AFTER_DIVIDER
+            if gap == DIVIDER:
+                pending = AFTER_DIVIDER
+            if role == _CONNECTIVE:
+                connectives += 1
+                if pending & FOLLOWS:
+                    pending ^= FOLLOWS | CONNECTED
+            elif role != _STOP:
+                place = (0 if field % 2 else IN_TITLE) | (0 if gap == ADJACENT else OPENS_CLAUSE)
+                stems[count], traits[count] = stem_of_form[form], pending | role | place
+                starts[count], lengths[count] = words.starts[word], words.lengths[word]
+                count, pending, connectives = count + 1, FOLLOWS, 0
+        offsets[field // 2 + 1] = count
+    return offsets, stems[:count], starts[:count], lengths[:count], traits[:count]
