@@ -1,0 +1,1 @@
+"""Reading corpora, and building, updating and verifying indexes."""

@@ -52,15 +52,22 @@ def build(
 
         analysis = text_stages.choose_analysis(corpus, options)
         analysed = text_stages.analyse_text(corpus, analysis, work)
-        lexicon = work.run("Counting words", Lexicon, text_stages.learn_lexicon, analysed, corpus.size)
-        tasks = [(*shard, lexicon, corpus.size, options.titles) for shard in zip(corpus.shards, analysed, strict=True)]
+        lexicon = work.run(
+            "Counting words", Lexicon, text_stages.learn_lexicon, analysed, corpus.size
+        )
+        tasks = [
+            (*shard, lexicon, corpus.size, options.titles)
+            for shard in zip(corpus.shards, analysed, strict=True)
+        ]
         described = work.map("Making vectors", Collection, text_stages.describe, tasks)
         documents = work.run("Making vectors", Collection, pool, described)
 
         layout = tree_stages.arrange(documents, lexicon, work)
         hierarchy, centroids = tree_stages.summarise(documents, layout, work)
 
-        parts = Parts(documents, layout, lexicon, hierarchy, centroids, np.empty((0, 0), np.float32))
+        parts = Parts(
+            documents, layout, lexicon, hierarchy, centroids, np.empty((0, 0), np.float32)
+        )
         info = IndexInfo(analysis=analysis, has_titles=options.titles)
         write_index(publication.draft, parts, info, progress)
         publication.publish()

@@ -86,7 +86,9 @@ def _slot_of(row: int, candidates: Ints) -> np.uint32:
 
 
 @kernel
-def _find_neighbours(vectors: Ragged, rows: Ints, inverted: InvertedIndex, KT: int, NN: int) -> Neighbours:
+def _find_neighbours(
+    vectors: Ragged, rows: Ints, inverted: InvertedIndex, KT: int, NN: int
+) -> Neighbours:
     postings, posting_weights = inverted
     offsets = np.zeros(rows.size + 1, np.int64)
     found = np.empty(rows.size * (NN + 1), np.int32)
@@ -104,8 +106,13 @@ def _find_neighbours(vectors: Ragged, rows: Ints, inverted: InvertedIndex, KT: i
         used = count = 0
         start, end = best_entries(vectors, rows, i, KT)
         for at in range(start, end):
-            term, weight = term_of(vectors.values[at]), weight_of(vectors.values[at]) / np.float32(MAX_WEIGHT)
-            for posting in range(np.uint64(postings.offsets[term]), np.uint64(postings.offsets[term + 1])):
+            term, weight = (
+                term_of(vectors.values[at]),
+                weight_of(vectors.values[at]) / np.float32(MAX_WEIGHT),
+            )
+            for posting in range(
+                np.uint64(postings.offsets[term]), np.uint64(postings.offsets[term + 1])
+            ):
                 slot = used_slots[used] = _slot_of(postings.values[posting], candidates)
                 used += candidates[slot] < 0
                 candidates[slot] = postings.values[posting]

@@ -67,7 +67,9 @@ def publishing(target: Path, progress: Progress) -> Iterator[Publication]:
             shutil.rmtree(publication.folder, ignore_errors=True)
     except (OSError, lmdb.Error) as error:
         cause = getattr(error, "strerror", None) or error
-        raise CoveyError(f"Cannot write {target}: {cause}. Any index there is unchanged.") from error
+        raise CoveyError(
+            f"Cannot write {target}: {cause}. Any index there is unchanged."
+        ) from error
 
 
 def _check_target(target: Path) -> None:

@@ -34,7 +34,9 @@ class Records(NamedTuple):
         texts = map(Ragged.of_texts, (batch.ids, batch.titles, batch.texts))
         unset = Ragged(np.zeros(size + 1, np.int64), np.empty(0, np.uint8))
         languages = Ragged.of_texts(batch.languages) if batch.languages else unset
-        embeddings = np.empty((size, 0), np.float32) if batch.embeddings is None else batch.embeddings
+        embeddings = (
+            np.empty((size, 0), np.float32) if batch.embeddings is None else batch.embeddings
+        )
         return Records._make((*texts, languages, embeddings))
 
     @property

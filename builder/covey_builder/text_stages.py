@@ -35,7 +35,9 @@ def choose_analysis(corpus: Corpus, options: BuildOptions) -> Analysis:
     for shard in corpus.shards:
         records, rows = shard.load(), slice(-passed % step, None, step)
         for sample, column in ((titles, records.titles), (texts, records.texts)):
-            sample += (t[:_LANGUAGE_SAMPLE_CHARACTERS] for t in Strings.of_rows(column).decode(rows))
+            sample += (
+                t[:_LANGUAGE_SAMPLE_CHARACTERS] for t in Strings.of_rows(column).decode(rows)
+            )
         passed += records.ids.row_count
     return Analysis(ScannedText(titles, texts).main_language(), detect=True, stop_words=stop_words)
 
@@ -47,7 +49,9 @@ def analyse_text(corpus: Corpus, analysis: Analysis, work: Workspace) -> list[St
 def analyse(shard: Stored[Records], analysis: Analysis) -> Analysed:
     records = shard.load()
     languages = decoded(records.languages) if records.languages.values.size else None
-    tokens = ScannedText(decoded(records.titles), decoded(records.texts)).tokens(analysis, languages)
+    tokens = ScannedText(decoded(records.titles), decoded(records.texts)).tokens(
+        analysis, languages
+    )
     return Analysed(tokens, Census.of(tokens, Repeats.of(tokens)))
 
 

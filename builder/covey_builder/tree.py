@@ -40,7 +40,13 @@ class Layout(NamedTuple):
 def grow(vectors: Ragged, rows: Ints, depth: int, largest_leaf: int = 1) -> Layout:
     """Divide these rows of a node at `depth` until no part is larger than `largest_leaf`."""
     layout = Layout.undivided(rows.copy())
-    P = np.array([float(os.environ.get(k, d)) for k, d in (("T0", 0), ("T1", 0), ("TS", 6000), ("TP", 6), ("TE", .02), ("TCH", 1))], np.float32)
+    P = np.array(
+        [
+            float(os.environ.get(k, d))
+            for k, d in (("T0", 0), ("T1", 0), ("TS", 6000), ("TP", 6), ("TE", 0.02), ("TCH", 1))
+        ],
+        np.float32,
+    )
     _grow(vectors, layout, depth, largest_leaf, term_columns(), P)
     return layout
 
@@ -72,11 +78,17 @@ def _chain(similarities: Floats, count: int) -> Ints:
 def _divide(vectors: Ragged, rows: Ints, count: int, column_of: Keys, P: Floats) -> Ints:
     """A child's number for each row."""
     size = min(rows.size, int(P[2]))
-    picks, sampled, starts = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int32)
+    picks, sampled, starts = (
+        np.empty(size, np.int32),
+        np.empty(size, np.int32),
+        np.empty(size, np.int32),
+    )
     for i in range(size):
         picks[i] = spread(i, size, rows.size)
         sampled[i], starts[i] = rows[picks[i]], i * count // size
-    sample = take_sample(vectors, sampled, np.ones(size, np.float32), MAX_VECTOR_TERMS, True, column_of, P)
+    sample = take_sample(
+        vectors, sampled, np.ones(size, np.float32), MAX_VECTOR_TERMS, True, column_of, P
+    )
     groups = make_groups(sample, starts, count)
     exchange(sample, groups, int(P[3]), P[4])
     places = _chain(products(sample, groups), count if P[5] else count)
@@ -93,7 +105,9 @@ def _divide(vectors: Ragged, rows: Ints, count: int, column_of: Keys, P: Floats)
 
 
 @kernel
-def _grow(vectors: Ragged, layout: Layout, depth: int, largest_leaf: int, column_of: Keys, P: Floats) -> None:
+def _grow(
+    vectors: Ragged, layout: Layout, depth: int, largest_leaf: int, column_of: Keys, P: Floats
+) -> None:
     pending = [(0, layout.rows.size, depth)]
     while pending:
         start, end, depth = pending.pop()

@@ -27,7 +27,9 @@ class Distinct(NamedTuple):
     inverted: InvertedIndex
 
 
-def arrange(documents: Stored[Collection], lexicon: Stored[Lexicon], work: Workspace) -> Stored[Layout]:
+def arrange(
+    documents: Stored[Collection], lexicon: Stored[Lexicon], work: Workspace
+) -> Stored[Layout]:
     """Cluster the different vectors, each blended with its neighbours, and add the copies."""
     distinct = work.run("Finding copies", Distinct, find_distinct, documents, lexicon)
     size = distinct.load().rows.size

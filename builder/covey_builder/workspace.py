@@ -91,7 +91,9 @@ class Workspace:
 
     def put(self, part: Part) -> Stored[Part]:
         """Store a value under the hash of its content."""
-        stored, is_done = self._claim(type(part), "input", [checksum(a) for _, a in named_arrays(part)])
+        stored, is_done = self._claim(
+            type(part), "input", [checksum(a) for _, a in named_arrays(part)]
+        )
         if not is_done:
             stored.save(whole(part))
         return stored

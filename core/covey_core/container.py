@@ -61,7 +61,10 @@ class ByteStream:
 
     def __iter__(self) -> Iterator[memoryview]:
         for block in self._blocks:
-            self._dtype, self._shape = block.dtype.str, [self._shape[0] + len(block), *block.shape[1:]]
+            self._dtype, self._shape = (
+                block.dtype.str,
+                [self._shape[0] + len(block), *block.shape[1:]],
+            )
             data = _bytes_of(block)
             self._digest.update(data)
             yield data
@@ -209,9 +212,7 @@ class Container:
             infos = msgspec.json.decode(get("checksums", "arrays"), type=dict[str, ArrayInfo])
             spans: dict[str, list[range]] = {name: [] for name in infos}
             for name, found in spans.items():
-                while all(infos[name].shape) and (
-                    piece := get(*_address(name, len(found)))
-                ):
+                while all(infos[name].shape) and (piece := get(*_address(name, len(found)))):
                     found.append(_span_in_file(piece, env.stat()["psize"]))
             return bytes(get("settings", "settings")), infos, spans
 

@@ -125,7 +125,11 @@ def _sort_by_rank(ranks: Ints, leaders: Ints) -> Ranked:
         else:
             pairs[known] = np.int64(rank) << 32 | position
             known, highest = known + 1, max(highest, rank)
-    hits, firsts, bounds = np.empty(known, np.int32), np.empty(known, np.int32), np.empty(known + 1, np.int32)
+    hits, firsts, bounds = (
+        np.empty(known, np.int32),
+        np.empty(known, np.int32),
+        np.empty(known + 1, np.int32),
+    )
     hit_count = item_count = 0
     previous = -1
     for pair in radix_sort(pairs[:known], highest + 1):

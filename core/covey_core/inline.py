@@ -50,7 +50,11 @@ class Mixture:
 
 
 def mix_in(
-    index: Index | None, ids: Strings, rows: Ints, documents: Sequence[Document], checkpoint: Checkpoint
+    index: Index | None,
+    ids: Strings,
+    rows: Ints,
+    documents: Sequence[Document],
+    checkpoint: Checkpoint,
 ) -> Mixture:
     """`rows` holds each id's row in the index, or UNKNOWN."""
     inline_ids = Ragged.of_texts([document.id for document in documents])
@@ -69,7 +73,15 @@ def mix_in(
     ranks = np.full(order.size + 1, UNKNOWN, np.int32)  # The last one is for UNKNOWN itself.
     ranks[order] = np.arange(order.size)
     return Mixture(
-        inline, indexed, indexed_rows, vectors, embeddings, order, ranks[sources], leaders, leaf_ranks
+        inline,
+        indexed,
+        indexed_rows,
+        vectors,
+        embeddings,
+        order,
+        ranks[sources],
+        leaders,
+        leaf_ranks,
     )
 
 

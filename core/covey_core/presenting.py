@@ -129,17 +129,23 @@ def _describe(
     edges = listing.member_offsets[first : last + 1].tolist()
     return [
         Cluster(*description, size, hits.ids, listing.members[start:end])
-        for description, size, start, end in zip(described, sizes.tolist(), edges, edges[1:], strict=False)
+        for description, size, start, end in zip(
+            described, sizes.tolist(), edges, edges[1:], strict=False
+        )
     ]
 
 
 def _list(hits: Hits, group_of: Ints, count: int, sampled: int, options: HitOptions) -> _Listing:
     listed = options.max_ids_per_cluster
-    return _list_members(hits.ranked, group_of, count, hits.ids.size if listed is None else listed, sampled)
+    return _list_members(
+        hits.ranked, group_of, count, hits.ids.size if listed is None else listed, sampled
+    )
 
 
 @kernel
-def _list_members(ranked: Ranked, group_of: Ints, count: int, listed: int, sampled: int) -> _Listing:
+def _list_members(
+    ranked: Ranked, group_of: Ints, count: int, listed: int, sampled: int
+) -> _Listing:
     sizes, bounds = np.zeros(count, np.int32), ranked.bounds
     for item, group in enumerate(group_of):
         if group >= 0:

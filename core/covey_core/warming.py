@@ -10,7 +10,11 @@ _DOCUMENTS = [Document(f"{n}", "", f"{_TOPICS[n % 3]} word{n // 2}") for n in ra
 
 def warm_up(index: Index | None) -> None:
     """Make one small request of each kind."""
-    indexed = index.ids.decode(slice(0, index.document_count, index.document_count // 50 + 1)) if index else []
+    indexed = (
+        index.ids.decode(slice(0, index.document_count, index.document_count // 50 + 1))
+        if index
+        else []
+    )
     doc_ids = [*indexed, *(document.id for document in _DOCUMENTS), "unknown", "unknown"]
     for method in Method:
         options = SubsetOptions(p=2, method=method, max_nodes=1, depth=2, other_cluster=True)

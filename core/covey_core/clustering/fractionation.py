@@ -50,7 +50,9 @@ def fractionate(vectors: Ragged, masses: Floats, p: int, checkpoint: Checkpoint)
             checkpoint()
             size = int(group_of[end - 1] - group_of[start]) + 1
             target = p if buckets == 1 else -(-size // _SHRINK)
-            _shrink(vectors, masses, rows[start:end], group_of[start:end], target, count, column_of, _P)
+            _shrink(
+                vectors, masses, rows[start:end], group_of[start:end], target, count, column_of, _P
+            )
             count += target
         order = np.argsort(group_of, kind="stable")
         rows, group_of = rows[order], group_of[order]
@@ -93,7 +95,13 @@ def _shrink(
 
 @kernel
 def _nearest(
-    vectors: Ragged, masses: Floats, rows: Ints, group_of: Ints, count: int, column_of: Keys, P: Floats
+    vectors: Ragged,
+    masses: Floats,
+    rows: Ints,
+    group_of: Ints,
+    count: int,
+    column_of: Keys,
+    P: Floats,
 ) -> Ints:
     sample = take_sample(vectors, rows, masses, MAX_VECTOR_TERMS, False, column_of, P)
     nearest = np.full(rows.size, -1, np.int32)

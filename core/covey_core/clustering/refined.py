@@ -14,7 +14,24 @@ from covey_core.jit import kernel
 from covey_core.simd import LANES, larger, load, root, store
 from covey_core.sorting import lower_bound
 
-NAMES = dict(df=0, norm=0, eps=1e-3, change=1e-3, size=1500, limit=128, over=1.6, starts=2, xp=6, xs=.02, s1=345, s2=99, rest=32, xp2=0, auto=1.0, k0=16)
+NAMES = dict(
+    df=0,
+    norm=0,
+    eps=1e-3,
+    change=1e-3,
+    size=1500,
+    limit=128,
+    over=1.6,
+    starts=2,
+    xp=6,
+    xs=0.02,
+    s1=345,
+    s2=99,
+    rest=32,
+    xp2=0,
+    auto=1.0,
+    k0=16,
+)
 P = np.array(list(NAMES.values()), np.float32)
 
 
@@ -71,17 +88,26 @@ def _root_table(sample: Sample, groups: Groups) -> Floats:
     for column in range(sample.terms.size):
         for lane in range(0, width, LANES):
             shares = load(groups.sums, column * width + lane) / larger(load(totals, lane), 1e-9)
-            store(groups.sums, column * width + lane, root(larger(shares, 0)) * sample.damping[column])
+            store(
+                groups.sums, column * width + lane, root(larger(shares, 0)) * sample.damping[column]
+            )
     return groups.sums
 
 
 @kernel
 def _refine(items: Items, edges: Ints, p: int, column_of: Keys, P: Floats) -> Ints:
     size = min(items.rows.size, int(P[4]))
-    picks, rows, masses = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.float32)
+    picks, rows, masses = (
+        np.empty(size, np.int32),
+        np.empty(size, np.int32),
+        np.empty(size, np.float32),
+    )
     for i in range(size):
         item = picks[i] = spread(i, size, items.rows.size)
-        rows[i], masses[i] = items.rows[item], np.sqrt(np.float32(items.bounds[item + 1] - items.bounds[item]))
+        rows[i], masses[i] = (
+            items.rows[item],
+            np.sqrt(np.float32(items.bounds[item + 1] - items.bounds[item])),
+        )
     sample = take_sample(items.vectors, rows, masses, int(P[5]), True, column_of, P)
     p = p or min(6, size)
     count = max(min(int(P[6] * p + 0.5), size // 2), p)
@@ -103,7 +129,9 @@ def _refine(items: Items, edges: Ints, p: int, column_of: Keys, P: Floats) -> In
         if sample.squares[i] > 0:
             group_of[picks[i]] = best.of[i]
     if size < items.rows.size:
-        assign(items.vectors, items.rows, int(P[12]), column_of, _root_table(sample, best), group_of)
+        assign(
+            items.vectors, items.rows, int(P[12]), column_of, _root_table(sample, best), group_of
+        )
     release(sample, column_of)
     follow_neighbours(group_of)
     return group_of

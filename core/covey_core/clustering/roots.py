@@ -28,7 +28,13 @@ def column_totals(groups: Groups) -> Floats:
 
 @inlined
 def _score(
-    sample: Sample, row: int, sums: Floats, totals: Floats, shares: Floats, scores: Floats, P: Floats
+    sample: Sample,
+    row: int,
+    sums: Floats,
+    totals: Floats,
+    shares: Floats,
+    scores: Floats,
+    P: Floats,
 ) -> np.float32:
     """Fill `scores`, and return the sum of the row's values."""
     width, mass = scores.size, np.float32(0)
@@ -87,4 +93,6 @@ def root_passes(sample: Sample, groups: Groups, schedule: np.ndarray, P: Floats)
                     store(totals, lane, load(totals, lane) + change * mass)
                     for at in range(sample.offsets[row], sample.offsets[row + 1]):
                         cell = sample.columns[at] * width + lane
-                        store(groups.sums, cell, load(groups.sums, cell) + change * sample.values[at])
+                        store(
+                            groups.sums, cell, load(groups.sums, cell) + change * sample.values[at]
+                        )

@@ -65,7 +65,13 @@ def best_entries(vectors: Ragged, rows: Ints, i: int, limit: int) -> tuple[np.ui
 
 @kernel
 def take_sample(
-    vectors: Ragged, rows: Ints, masses: Floats, limit: int, damped: bool, column_of: Keys, P: Floats
+    vectors: Ragged,
+    rows: Ints,
+    masses: Floats,
+    limit: int,
+    damped: bool,
+    column_of: Keys,
+    P: Floats,
 ) -> Sample:
     """Take each row's best `limit` entries, times its mass. The caller must `release` it.
 
@@ -88,7 +94,10 @@ def take_sample(
     for term in seen[:seen_count]:
         holders = column_of[term]
         rarity = np.float32(1) - np.float32(holders) * share
-        terms[column_count], damping[column_count] = term, rarity * rarity * (np.float32(holders) / (np.float32(holders) + P[0]))
+        terms[column_count], damping[column_count] = (
+            term,
+            rarity * rarity * (np.float32(holders) / (np.float32(holders) + P[0])),
+        )
         column_of[term] = column_count * (holders > 1)
         column_count += holders > 1
 

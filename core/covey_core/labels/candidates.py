@@ -8,7 +8,13 @@ from covey_core.arrays import Bytes, Floats, Ints, Keys, Longs, Ragged
 from covey_core.collection import Collection
 from covey_core.jit import inlined, kernel
 from covey_core.labels.mentions import Mentions, find_mentions
-from covey_core.labels.spelling import END_OF_LIST, VOTERS, find_spelling, write_commonest, write_text
+from covey_core.labels.spelling import (
+    END_OF_LIST,
+    VOTERS,
+    find_spelling,
+    write_commonest,
+    write_text,
+)
 from covey_core.sorting import keep_best
 from covey_core.text.repeats import MAX_PHRASE_BYTES
 
@@ -70,7 +76,11 @@ def _score(tallies: _Tallies, subject: int, sampled: int, size: int, total: int)
     """The subject's mean weight in the cluster, as far as the other hits lack it."""
     holders, one = np.float32(tallies.holders[subject]), np.float32(1)
     inside, rest = holders / np.float32(sampled), np.float32(total - size)
-    outside = (tallies.all_holders[subject] - inside * np.float32(size)) / rest if rest else inside * inside * np.float32(0.7)
+    outside = (
+        (tallies.all_holders[subject] - inside * np.float32(size)) / rest
+        if rest
+        else inside * inside * np.float32(0.7)
+    )
     contrast = max(one - outside / inside, np.float32(0.01))
     if outside > np.float32(_COMMON_ELSEWHERE):
         contrast = np.float32(0.01)
@@ -94,7 +104,9 @@ def _phrase_score(tallies: _Tallies, phrase: int, words: Keys) -> np.float32:
 @inlined
 def _typicality(mentions: Mentions, document: int, tallies: _Tallies) -> np.float32:
     score = np.float32(0)
-    for at in range(np.uint32(mentions.starts[document]), np.uint32(mentions.phrase_starts[document])):
+    for at in range(
+        np.uint32(mentions.starts[document]), np.uint32(mentions.phrase_starts[document])
+    ):
         score += np.sqrt(tallies.scores[mentions.subjects[at]]) * mentions.weights[at]
     return score
 
@@ -115,7 +127,10 @@ def _write_subjects(
             if mention >= mentions.phrase_starts[document]:
                 words = documents.vectors.offsets[row + 1] - documents.vectors.offsets[row]
                 place = words + mention - mentions.phrase_starts[document]
-            voters[voter], mention = find_spelling(documents.spellings, row, place), earlier[mention]
+            voters[voter], mention = (
+                find_spelling(documents.spellings, row, place),
+                earlier[mention],
+            )
         at = write_commonest(documents.spellings.values, voters[:count], written, at)
     written[at] = END_OF_LIST
     return at + 1
@@ -153,7 +168,10 @@ def rank_candidates(
     earlier, voters = np.empty(mentions.starts[-1], np.int32), np.empty(VOTERS, np.int64)
     labels = _Ranking(np.empty(label_count, np.float32), np.empty(label_count, np.int32))
     terms = _Ranking(np.empty(term_count, np.float32), np.empty(term_count, np.int32))
-    typical, exemplars = np.empty(EXEMPLARS, np.float32), np.full((sizes.size, EXEMPLARS), -1, np.int32)
+    typical, exemplars = (
+        np.empty(EXEMPLARS, np.float32),
+        np.full((sizes.size, EXEMPLARS), -1, np.int32),
+    )
     cohesions = np.ones(sizes.size, np.float32)
     room = min((label_count + term_count) * sizes.size, 2 * earlier.size)
     written, at = np.empty(room * (MAX_PHRASE_BYTES + 1) + 2 * sizes.size, np.uint8), 0
@@ -162,21 +180,31 @@ def rank_candidates(
         count = _tally_cluster(mentions, first, last, tallies, subjects, earlier)
         sampled, label_found, term_found, square = last - first, 0, 0, 0.0
         for subject in subjects[:count]:
-            score = tallies.scores[subject] = _score(tallies, subject, sampled, sizes[cluster], total)
+            score = tallies.scores[subject] = _score(
+                tallies, subject, sampled, sizes[cluster], total
+            )
             if subject < mentions.word_count:
                 term_found = keep_best(terms.scores, terms.items, term_found, score, subject)
                 square += tallies.weights[subject] ** 2
         for i in range(term_found):
-            label_found = keep_best(labels.scores, labels.items, label_found, terms.scores[i], terms.items[i])
+            label_found = keep_best(
+                labels.scores, labels.items, label_found, terms.scores[i], terms.items[i]
+            )
         for subject in subjects[:count]:
             if subject >= mentions.word_count:
-                tallies.scores[subject] *= np.float32(sampled) / np.float32(tallies.holders[subject])
-                score = _phrase_score(tallies, subject, mentions.parts[subject - mentions.word_count])
+                tallies.scores[subject] *= np.float32(sampled) / np.float32(
+                    tallies.holders[subject]
+                )
+                score = _phrase_score(
+                    tallies, subject, mentions.parts[subject - mentions.word_count]
+                )
                 label_found = keep_best(labels.scores, labels.items, label_found, score, subject)
         while term_found > 1 and terms.scores[term_found - 1] < np.float32(0.01) * terms.scores[0]:
             term_found -= 1
         for best in (labels.items[:label_found], terms.items[:term_found]):
-            at = _write_subjects(documents, rows, mentions, last, tallies, earlier, best, voters, written, at)
+            at = _write_subjects(
+                documents, rows, mentions, last, tallies, earlier, best, voters, written, at
+            )
 
         found, own_squares = 0, 0.0
         for document in range(first, last):
@@ -188,10 +216,14 @@ def rank_candidates(
                 is_copy |= typical[i] == score
             if not is_copy:
                 found = keep_best(typical, exemplars[cluster], found, score, row)
-            for mention in range(np.uint32(mentions.starts[document]), np.uint32(mentions.phrase_starts[document])):
+            for mention in range(
+                np.uint32(mentions.starts[document]), np.uint32(mentions.phrase_starts[document])
+            ):
                 own_squares += mentions.weights[mention] ** 2 * (mentions.subjects[mention] != 0)
         if sampled > 1:
-            cohesions[cluster] = min(max((square / (own_squares + 1e-30) - 1) / (sampled - 1), 0), 1)
+            cohesions[cluster] = min(
+                max((square / (own_squares + 1e-30) - 1) / (sampled - 1), 0), 1
+            )
         for subject in subjects[:count]:
             tallies.holders[subject] = tallies.weights[subject] = tallies.scores[subject] = 0
     return written[:at], _write_exemplars(documents, exemplars), cohesions

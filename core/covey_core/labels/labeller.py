@@ -57,7 +57,9 @@ class Labeller:
         )
         lists, longer_lists = split_lists(words), None
         described = []
-        for i, (texts, cohesion) in enumerate(zip(split_lists(exemplars), cohesions.tolist(), strict=True)):
+        for i, (texts, cohesion) in enumerate(
+            zip(split_lists(exemplars), cohesions.tolist(), strict=True)
+        ):
             labels, terms = lists[2 * i], lists[2 * i + 1]
             if not (label := self._first_free(labels)):
                 longer_lists = longer_lists or split_lists(

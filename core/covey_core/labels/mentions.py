@@ -6,7 +6,14 @@ import numpy as np
 
 from covey_core.arrays import Floats, Ints, Keys
 from covey_core.clustering.sample import best_entries
-from covey_core.collection import MAX_COUNT, MAX_PHRASES, NO_WORD, PHRASE_KEY_SHIFT, WEAK_TERM, Collection
+from covey_core.collection import (
+    MAX_COUNT,
+    MAX_PHRASES,
+    NO_WORD,
+    PHRASE_KEY_SHIFT,
+    WEAK_TERM,
+    Collection,
+)
 from covey_core.entries import term_of, weight_of
 from covey_core.hashing import bucket_of, next_slot
 from covey_core.jit import inlined, kernel

@@ -8,7 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from covey_core.arrays import Bytes, Flags, Floats, Hashes, Ints, Keys, Ragged, frozen
-from covey_core.collection import MAX_COUNT, MAX_PHRASES, NO_WORD, PHRASE_KEY_SHIFT, WEAK_TERM, Wording
+from covey_core.collection import (
+    MAX_COUNT,
+    MAX_PHRASES,
+    NO_WORD,
+    PHRASE_KEY_SHIFT,
+    WEAK_TERM,
+    Wording,
+)
 from covey_core.entries import MAX_VECTOR_TERMS, pack
 from covey_core.jit import inlined, kernel
 from covey_core.sorting import keep_best
@@ -22,7 +29,9 @@ _TITLE_COUNT = int(os.environ.get("TC", 2))
 _WEAK_WEIGHT = float(os.environ.get("WW", 0.5))
 _LONE_WEIGHT = float(os.environ.get("LW", 0.5))
 _BOILERPLATE_WEIGHT = float(os.environ.get("BW", 0.15))
-_COUNT_WEIGHTS = np.array([_BOILERPLATE_WEIGHT, *(1 + math.log(n) for n in range(1, MAX_COUNT + 1))], "f4")
+_COUNT_WEIGHTS = np.array(
+    [_BOILERPLATE_WEIGHT, *(1 + math.log(n) for n in range(1, MAX_COUNT + 1))], "f4"
+)
 _SPACE, _WORD_END = ord(" "), ord(WORD_END)
 
 
@@ -64,15 +73,21 @@ def vectorise(
     is_boilerplate = find_boilerplate(tokens, passages)
     idf = _idf(frequencies, document_count)
     evidence = _Evidence(terms, frequencies, idf, pairs, triples, is_boilerplate, document_count)
-    vectors, counts, phrases, spellings = _describe_documents(tokens, repeats, evidence, _COUNT_WEIGHTS, _TITLE_COUNT, _WEAK_WEIGHT)
+    vectors, counts, phrases, spellings = _describe_documents(
+        tokens, repeats, evidence, _COUNT_WEIGHTS, _TITLE_COUNT, _WEAK_WEIGHT
+    )
     return Wording(
-        Ragged.of(*vectors), Ragged.of(vectors[0], counts), *(Ragged.of(*r) for r in (phrases, spellings))
+        Ragged.of(*vectors),
+        Ragged.of(vectors[0], counts),
+        *(Ragged.of(*r) for r in (phrases, spellings)),
     )
 
 
 def _idf(frequencies: Ints, document_count: int) -> Floats:
     # Rounding to single precision hides the last bit, in which processors' logarithms differ.
-    idf = (float(os.environ.get("I0", 1)) + np.log((1 + document_count) / (1.0 + frequencies))).astype(np.float32)
+    idf = (
+        float(os.environ.get("I0", 1)) + np.log((1 + document_count) / (1.0 + frequencies))
+    ).astype(np.float32)
     idf = idf ** np.float32(os.environ.get("IP", 1))
     # A word that no other document holds cannot join two of them, so it must not crowd out others.
     return frozen(np.where(frequencies == 1, idf * np.float32(_LONE_WEIGHT), idf))
@@ -93,7 +108,9 @@ def _naturalness(traits: int) -> int:
 
 
 @inlined
-def _count_stems(tokens: Tokens, start: int, end: int, evidence: _Evidence, seen: _Scratch, TC: int) -> None:
+def _count_stems(
+    tokens: Tokens, start: int, end: int, evidence: _Evidence, seen: _Scratch, TC: int
+) -> None:
     for token in range(start, end):
         stem, traits = tokens.stems[token], tokens.traits[token]
         if seen.counts[stem] < 0:

@@ -1,0 +1,29 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from corpora import build_index, topic_corpus
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    return topic_corpus()
+
+
+@pytest.fixture(scope="session")
+def index(corpus, tmp_path_factory):
+    return build_index(corpus, tmp_path_factory.mktemp("index") / "topics.covey")
+
+
+@pytest.fixture(scope="session")
+def index_path(index):
+    return index.path
