@@ -17,6 +17,7 @@ lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
+	$(BIN)/python protos/generate.py --check
 
 $(VENV)/.covey: pyproject.toml constraints.txt
 	@echo "Installing Covey in $(VENV)"

@@ -11,6 +11,11 @@ from covey_core.errors import CoveyError
 COMMANDS = {
     "build": "Build an index from a corpus.",
     "verify": "Check an index's checksums and structure.",
+    "serve": "Answer gRPC calls about one or more indexes.",
+    "cluster": "Ask a server for the topics of some hits.",
+    "vrca": "Cluster many hits or a whole index by vector reconstruction.",
+    "browse": "Scatter/Gather over a whole corpus.",
+    "describe": "Show a server's index, settings and limits.",
 }
 
 

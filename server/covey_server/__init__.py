@@ -1,0 +1,1 @@
+"""The gRPC service. `supervisor.serve` starts worker processes, and each runs `service`."""

@@ -1,0 +1,61 @@
+"""Claims the port that the workers share."""
+
+import ipaddress
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from covey_core.errors import CoveyError
+
+
+class Address(NamedTuple):
+    ip: str
+    port: int
+
+    @staticmethod
+    def resolve(host: str, port: int) -> "Address":
+        try:
+            answers = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
+        except (OSError, UnicodeError) as error:
+            raise CoveyError(f"Cannot resolve the host {host!r}: {error}") from None
+        ipv4_first = min(answers, key=lambda answer: answer[0] != socket.AF_INET)
+        return Address(str(ipv4_first[4][0]), port)
+
+    @property
+    def family(self) -> socket.AddressFamily:
+        return socket.AF_INET6 if ":" in self.ip else socket.AF_INET
+
+    @property
+    def is_loopback(self) -> bool:
+        return ipaddress.ip_address(self.ip).is_loopback
+
+    def __str__(self) -> str:
+        return f"[{self.ip}]:{self.port}" if ":" in self.ip else f"{self.ip}:{self.port}"
+
+
+@contextmanager
+def explain_bind_failure(address: Address, option: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise CoveyError(
+            f"Cannot listen on {address}: {error.strerror}. Choose another with {option}."
+        ) from None
+
+
+@contextmanager
+def reserve(address: Address) -> Iterator[Address]:
+    """Hold the port, without listening, for workers that bind it with SO_REUSEPORT.
+
+    That option would let them join another server silently, so first bind without it.
+    """
+    with socket.socket(address.family) as holder:
+        with explain_bind_failure(address, "--port or --host"):
+            with socket.socket(address.family) as probe:
+                probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                probe.bind(address)
+                address = address._replace(port=probe.getsockname()[1])
+            holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+            holder.bind(address)
+        yield address

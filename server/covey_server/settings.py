@@ -1,0 +1,57 @@
+"""Everything that an operator can set."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from covey_core.errors import CoveyError
+from covey_server.security import Security
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The options of `covey serve`, which holds their defaults. Times are in seconds."""
+
+    indexes: Mapping[str, Path]
+    host: str
+    port: int
+    metrics_host: str | None
+    metrics_port: int | None
+    workers: int
+    allow_browse: bool
+    allow_unprotected: bool
+    max_calls: int
+    default_deadline: float
+    max_connection_age: float
+    drain_delay: float
+    drain_timeout: float
+    log_calls: bool
+    log_format: str
+    security: Security = field(repr=False)
+
+
+def name_indexes(paths: Iterable[Path]) -> dict[str, Path]:
+    """Give each file the name by which requests choose it."""
+    named: dict[str, Path] = {}
+    for path in paths:
+        if path.stem in named:
+            raise CoveyError(
+                f"{named[path.stem]} and {path} would both be served as {path.stem!r}. Rename one."
+            )
+        named[path.stem] = path
+    return named
+
+
+def available_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """The processors that this process may use, within its container's quota."""
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        # No quota is "max" in version 2 of cgroups, and -1 in version 1.
+        with suppress(OSError, ValueError):
+            quota, period = map(int, " ".join((cgroup / f).read_text() for f in files).split())
+            if quota > 0:
+                cpus = min(cpus, math.ceil(quota / period))
+    return cpus
