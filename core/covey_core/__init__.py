@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from covey_core.options import Method as Method
     from covey_core.options import SubsetOptions as SubsetOptions
     from covey_core.options import VrcaOptions as VrcaOptions
+    from covey_core.reconstruction.request import vrca as vrca
     from covey_core.subset import cluster_subset as cluster_subset
     from covey_core.warming import warm_up as warm_up
 
@@ -32,6 +33,7 @@ _MODULES = {
     "SubsetOptions": "options",
     "VrcaOptions": "options",
     "cluster_subset": "subset",
+    "vrca": "reconstruction.request",
     "warm_up": "warming",
 }
 

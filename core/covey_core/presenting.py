@@ -19,6 +19,9 @@ from covey_core.options import Checkpoint, HitOptions
 
 _SMALLEST_DIVIDED = 4
 
+Enrich = Callable[[list[Cluster], Ints, Labeller], None]
+"""Adds to the clusters of one level, given each item's position among them."""
+
 
 class _Listing(NamedTuple):
     sizes: Ints
@@ -38,6 +41,7 @@ def present(
     options: HitOptions,
     divide: Callable[[Items], Ints],
     checkpoint: Checkpoint,
+    enrich: Enrich = lambda *_: None,
 ) -> Answer:
     """`group_of` holds each item's group or UNCLUSTERED, and becomes its cluster's position.
 
@@ -53,8 +57,11 @@ def present(
     clusters = _describe(hits, listing, 0, count + has_other, labeller)
     if has_other:
         clusters[-1].label, clusters[-1].terms, clusters[-1].other = OTHER_LABEL, [], True
+    enrich(clusters, group_of, labeller)
     if options.depth > 1:
-        _subdivide(hits, group_of, clusters[:count], options, divide, labeller, checkpoint)
+        parents = clusters[:count]
+        subgroup_of = _subdivide(hits, group_of, parents, options, divide, labeller, checkpoint)
+        enrich([part for parent in parents for part in parent.subclusters], subgroup_of, labeller)
     index_id = index.info.index_id if index else ""
     return Answer(
         clusters, index_id, hits.ids, listing.assignments, hits.ranked.unknown, listing.unclustered
@@ -101,7 +108,7 @@ def _set_misfits_aside(items: Items, group_of: Ints, count: int) -> bool:
 def _subdivide(
     hits: Hits, group_of: Ints, parents: list[Cluster], options: HitOptions,
     divide: Callable[[Items], Ints], labeller: Labeller, checkpoint: Checkpoint,
-) -> None:  # fmt: skip
+) -> Ints:  # fmt: skip
     subgroup_of, edges = np.full(group_of.size, UNCLUSTERED, np.int32), [0]
     for members in members_by_group(group_of, len(parents)):
         checkpoint()
@@ -117,6 +124,7 @@ def _subdivide(
     for parent, first, last in zip(parents, edges, edges[1:], strict=False):
         checkpoint()
         parent.subclusters = _describe(hits, listing, first, last, labeller)
+    return subgroup_of
 
 
 def _describe(

@@ -1,7 +1,8 @@
 """Compile or load every kernel, so that no request has to."""
 
 from covey_core.index import Index
-from covey_core.options import Document, Method, SubsetOptions
+from covey_core.options import Document, Method, SubsetOptions, VrcaOptions
+from covey_core.reconstruction.request import vrca
 from covey_core.subset import cluster_subset
 
 _TOPICS = ("river delta flood", "violin bow concert", "granite quarry stone")
@@ -19,3 +20,4 @@ def warm_up(index: Index | None) -> None:
     for method in Method:
         options = SubsetOptions(p=2, method=method, max_nodes=1, depth=2, other_cluster=True)
         cluster_subset(index, doc_ids, options, _DOCUMENTS)
+    vrca(index, doc_ids, VrcaOptions(), _DOCUMENTS)

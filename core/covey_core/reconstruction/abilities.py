@@ -1,0 +1,75 @@
+"""Which features represent a cluster best (section 3.2)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from covey_core.arrays import Floats, Ints
+from covey_core.jit import inlined, kernel
+
+_TINY = np.float32(1e-30)
+
+
+class Abilities(NamedTuple):
+    """Room for the abilities of one cluster's features."""
+
+    intra: Floats
+    inter: Floats
+    chosen: Ints
+
+
+@kernel
+def make_abilities(room: int) -> Abilities:
+    intra, inter = np.empty(room, np.float32), np.empty(room, np.float32)
+    return Abilities(intra, inter, np.empty(room + 1, np.int32))
+
+
+@inlined
+def intra_ability(mean: np.float32, mean_square: np.float32, weight: np.float32) -> np.float32:
+    """Equations 6 and 7: how little the cluster's texts differ from each other and its weight."""
+    spread = (mean_square - mean * mean) + (mean_square + weight * (weight - mean - mean))
+    return mean * mean / (mean * mean + max(spread, _TINY))
+
+
+@inlined
+def inter_ability(weight: np.float32, total: np.float32, clusters: int) -> np.float32:
+    """Equation 8: how far the weight is above the other clusters' mean. `total` is of all."""
+    return max(weight - (total - weight) / np.float32(max(clusters - 1, 1)), np.float32(0))
+
+
+@inlined
+def _count_from(levels: Ints, count: int, floor: np.int32) -> int:
+    found = np.int32(0)
+    for i in range(count):
+        found = np.int32(found + (levels[i] >= floor))
+    return int(found)
+
+
+@kernel
+def choose_ablest(abilities: Abilities, count: int, most: int) -> Ints:
+    """The ascending positions of the `most` ablest of `count` features. Earlier ones win ties."""
+    intra, inter, chosen = abilities
+    # Floats that are not negative are ordered as their bits are, and integer loops vectorise.
+    levels, inter_levels = intra.view(np.int32), inter.view(np.int32)
+    tops = np.full(2, _TINY)
+    top_intra, top_inter = tops.view(np.int32)
+    for i in range(count):
+        top_intra, top_inter = max(top_intra, levels[i]), max(top_inter, inter_levels[i])
+    tops.view(np.int32)[0], tops.view(np.int32)[1] = top_intra, top_inter
+    intra_scale, inter_scale = np.float32(1) / tops[0], np.float32(1) / tops[1]
+    for i in range(count):
+        intra[i] = intra[i] * intra_scale + inter[i] * inter_scale
+
+    # Find the highest floor that `most` reach, one bit at a time.
+    floor, reaching, bit = 0, count, 1 << 30
+    while reaching > most and bit:
+        found = _count_from(levels, count, np.int32(floor | bit))
+        if found >= most:
+            floor, reaching = floor | bit, found
+        bit >>= 1
+    ties, found = most - _count_from(levels, count, np.int32(floor + 1)), 0
+    for i in range(count):
+        chosen[found] = i
+        ties -= levels[i] == floor
+        found += (levels[i] > floor) | ((levels[i] == floor) & (ties >= 0))
+    return chosen[:found]

@@ -1,0 +1,90 @@
+"""The map's neurons while they learn: one term-major table, so that a text meets all at once.
+
+A neuron of mass m and weights w is stored as √(m·w). Adding a text to the sum m·w then touches
+only that text's terms, and the others decay because m grows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from covey_core.arrays import Floats, Ints, Keys
+from covey_core.jit import inlined, kernel
+from covey_core.reconstruction.texts import Sparse
+from covey_core.simd import LANES
+
+_FAINTEST = np.float32(1e-15)
+"""No weight decays to 0, which marks a feature that a neuron lacks."""
+
+
+class Neurons(NamedTuple):
+    """Neighbours on the ring have neighbouring numbers."""
+
+    table: Floats
+    """A row for each column of the texts, and a column for each neuron, in whole lanes."""
+    rooted: bool
+    """False if the table holds m·w itself."""
+    masses: Floats
+    squares: Floats
+    """The squared length of each column of the table."""
+    scales: Floats
+    """The reciprocal of each length, or 0."""
+    features: Keys
+    feature_counts: Keys
+    """Neuron `i` has weights in the columns `features[i, :feature_counts[i]]`."""
+
+
+def in_lanes(count: int) -> int:
+    return -(-count // LANES) * LANES
+
+
+class Room:
+    """The memory for up to `most` neurons. Overall tuning leaves the table empty for the next."""
+
+    def __init__(self, columns: int, most: int, rooted: bool) -> None:
+        self._cells = np.zeros(columns * in_lanes(most), np.float32)
+        self._features = np.empty((most, columns), np.uint32)
+        self._rooted = rooted
+
+    def blank_neurons(self, masses: Floats) -> Neurons:
+        count, width, columns = masses.size, in_lanes(masses.size), self._features.shape[1]
+        table = self._cells[: columns * width].reshape(columns, width)
+        squares, scales = np.zeros((2, width), np.float32)
+        feature_counts = np.zeros(count, np.uint32)
+        return Neurons(table, self._rooted, masses, squares, scales, self._features, feature_counts)
+
+
+@inlined
+def add(neurons: Neurons, neuron: int, vectors: Sparse, row: int, gain: np.float32) -> None:
+    """Add a multiple of a vector to the neuron's sum m·w."""
+    table, features, i = neurons.table, neurons.features, np.uint32(neuron)
+    count, growth = np.uint64(neurons.feature_counts[i]), np.float32(0)
+    for at in range(vectors.offsets[row], vectors.offsets[row + 1]):
+        column, step = vectors.columns[at], max(gain * vectors.values[at], _FAINTEST)
+        old = table[column, i]
+        # Column 0 is never a feature, so there is room for one that is not counted.
+        features[i, count] = column
+        count += np.uint64(old == 0)
+        if neurons.rooted:
+            table[column, i] = np.sqrt(old * old + step)
+            growth += step
+        else:
+            table[column, i] = old + step
+            growth += step * (old + old + step)
+    neurons.feature_counts[i] = count
+    square = neurons.squares[i] = neurons.squares[i] + growth
+    neurons.scales[i] = np.float32(1) / np.sqrt(square) if square else np.float32(0)
+
+
+@inlined
+def weight(neurons: Neurons, neuron: int, column: np.uint32) -> np.float32:
+    cell = neurons.table[column, np.uint32(neuron)]
+    return np.float32((cell * cell if neurons.rooted else cell) / neurons.masses[neuron])
+
+
+@kernel
+def inherit(neurons: Neurons, first: int, last: int, vectors: Sparse, parents: Ints) -> None:
+    """Equation 3: give these neurons the mean of two vectors each, which may be the same one."""
+    for neuron in range(first, last):
+        for parent in parents[neuron]:
+            add(neurons, neuron, vectors, parent, neurons.masses[neuron] * np.float32(0.5))

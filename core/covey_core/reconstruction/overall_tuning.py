@@ -1,0 +1,81 @@
+"""Overall tuning (section 3.2): rebuild each neuron's vector from its ablest features."""
+
+import numpy as np
+
+from covey_core.arrays import Floats, Ints, Longs
+from covey_core.jit import kernel
+from covey_core.options import Checkpoint
+from covey_core.reconstruction.abilities import (
+    choose_ablest,
+    inter_ability,
+    intra_ability,
+    make_abilities,
+)
+from covey_core.reconstruction.neurons import Neurons, weight
+from covey_core.reconstruction.steps import steps
+from covey_core.reconstruction.texts import Sparse
+from covey_core.sorting import radix_sort
+
+
+def reconstruct(
+    neurons: Neurons, texts: Sparse, batch: Ints, winners: Ints, max_features: int,
+    checkpoint: Checkpoint,
+) -> Sparse:  # fmt: skip
+    """The neurons' weights, `max_features` each at most. Empties their table."""
+    count, work = neurons.masses.size, 4 * int(neurons.feature_counts.sum())
+    totals = np.zeros(len(neurons.table), np.float32)
+    for part in steps(count, work, checkpoint):
+        _sum_weights(neurons, part.start, part.stop, totals)
+    offsets = np.zeros(count + 1, np.uint32)
+    np.cumsum(np.minimum(neurons.feature_counts, max_features), out=offsets[1:])
+    kept = Sparse(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.float32))
+    won, edges = _by_winner(batch, winners, count)
+    for part in steps(count, 2 * work, checkpoint):
+        _keep_ablest(neurons, part.start, part.stop, texts, won, edges, totals, kept)
+    return kept
+
+
+@kernel
+def _sum_weights(neurons: Neurons, first: int, last: int, totals: Floats) -> None:
+    for neuron in range(first, last):
+        for column in neurons.features[neuron, : neurons.feature_counts[neuron]]:
+            totals[column] += weight(neurons, neuron, column)
+
+
+@kernel
+def _by_winner(batch: Ints, winners: Ints, count: int) -> tuple[Longs, Ints]:
+    """Neuron `i` won the texts in the low halves of `won[edges[i]:edges[i + 1]]`."""
+    won, edges = np.empty(batch.size, np.int64), np.zeros(count + 1, np.int32)
+    for i, winner in enumerate(winners):
+        won[i] = np.int64(winner + 1) << 32 | batch[i]
+        edges[winner + 1] += 1
+    for neuron in range(count):
+        edges[neuron + 1] += edges[neuron]
+    return radix_sort(won, count + 1), edges
+
+
+@kernel
+def _keep_ablest(
+    neurons: Neurons, first: int, last: int, texts: Sparse, won: Longs, edges: Ints,
+    totals: Floats, kept: Sparse,
+) -> None:  # fmt: skip
+    moments, weights = np.zeros((totals.size, 2), np.float32), np.empty(totals.size, np.float32)
+    abilities = make_abilities(totals.size)
+    for neuron in range(first, last):
+        for pair in won[edges[neuron] : edges[neuron + 1]]:
+            text = np.uint32(pair)
+            for at in range(texts.offsets[text], texts.offsets[text + 1]):
+                column, value = texts.columns[at], texts.values[at]
+                moments[column, 0] += value
+                moments[column, 1] += value * value
+        share = np.float32(1 / max(edges[neuron + 1] - edges[neuron], 1))
+        features = neurons.features[neuron, : neurons.feature_counts[neuron]]
+        for i, column in enumerate(features):
+            weights[i] = weight(neurons, neuron, column)
+            mean, mean_square = moments[column, 0] * share, moments[column, 1] * share
+            abilities.intra[i] = intra_ability(mean, mean_square, weights[i])
+            abilities.inter[i] = inter_ability(weights[i], totals[column], neurons.masses.size)
+            neurons.table[column, neuron] = moments[column, 0] = moments[column, 1] = 0
+        start, end = kept.offsets[neuron], kept.offsets[neuron + 1]
+        for at, i in enumerate(choose_ablest(abilities, features.size, np.int64(end - start).item())):
+            kept.columns[start + at], kept.values[start + at] = features[i], weights[i]

@@ -1,0 +1,60 @@
+"""Vrca: the topics of some hits or of a whole corpus, each with its weighted features."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from covey_core.answer import Answer, Cluster, Stopwatch
+from covey_core.arrays import Ints
+from covey_core.clustering.items import Items
+from covey_core.errors import RequestError
+from covey_core.hits import Hits, hits_at, resolve
+from covey_core.index import Index
+from covey_core.labels.features import add_features
+from covey_core.labels.labeller import Labeller
+from covey_core.options import Checkpoint, Document, VrcaOptions, never_stop
+from covey_core.presenting import members_by_group, present
+from covey_core.reconstruction.training import partition
+from covey_core.strings import Strings
+
+_DEFAULTS = VrcaOptions()
+
+
+def vrca(
+    index: Index | None,
+    doc_ids: Strings | Sequence[str] | None,
+    options: VrcaOptions = _DEFAULTS,
+    documents: Sequence[Document] = (),
+    checkpoint: Checkpoint = never_stop,
+) -> Answer:
+    """Cluster `doc_ids`, or the whole corpus if that is None, by vector reconstruction."""
+
+    def divide(items: Items) -> Ints:
+        return partition(items, replace(options, p=0), checkpoint)
+
+    def enrich(clusters: list[Cluster], group_of: Ints, labeller: Labeller) -> None:
+        members = members_by_group(group_of, len(clusters))
+        add_features(hits, clusters, members, options.max_features, labeller, checkpoint)
+
+    watch = Stopwatch(checkpoint)
+    if doc_ids is None:
+        hits = _whole_corpus(index, documents)
+    else:
+        hits = resolve(index, doc_ids, documents, checkpoint)
+    watch.lap("resolve")
+    group_of = partition(hits.items, options, checkpoint)
+    watch.lap("cluster")
+    answer = present(index, hits, group_of, options, divide, checkpoint, enrich)
+    answer.seconds = watch.lap("label")
+    return answer
+
+
+def _whole_corpus(index: Index | None, documents: Sequence[Document]) -> Hits:
+    if index is None:
+        message = "whole_corpus needs an index, and there is none. Send documents instead."
+        raise RequestError(message, "INDEX_REQUIRED", field="whole_corpus")
+    if documents:
+        message = "whole_corpus excludes documents. Send one or the other."
+        raise RequestError(message, "WHOLE_CORPUS_CONFLICT", field="documents")
+    return hits_at(index, index.ids, np.arange(index.document_count, dtype=np.int32))

@@ -1,0 +1,109 @@
+"""The texts that the map learns from: a bounded sample, over a bounded vocabulary of its own."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from covey_core.arrays import Floats, Ints, Keys, Ragged
+from covey_core.clustering.items import Items
+from covey_core.clustering.sample import best_entries, term_columns
+from covey_core.entries import MAX_VECTOR_TERMS, term_of, weight_of
+from covey_core.jit import kernel
+from covey_core.options import Checkpoint
+
+_MAX_ENTRIES = 1 << 23
+
+
+class Sparse(NamedTuple):
+    """Vector `i` has `values` in `columns`, from `offsets[i]` to `offsets[i + 1]`."""
+
+    offsets: Keys
+    columns: Keys
+    values: Floats
+
+    @property
+    def size(self) -> int:
+        return self.offsets.size - 1
+
+
+class Texts(NamedTuple):
+    """Unit vectors over columns 1 and up, commonest first. Column 0 is every term left out."""
+
+    vectors: Sparse
+    terms: Keys
+    """The term of each column from 1 on."""
+    damping: Floats
+    """The factor by which each column's weights were multiplied."""
+
+
+def evenly_spaced(values: Ints, most: int) -> Ints:
+    if values.size <= most:
+        return values
+    return values[np.arange(1, 2 * most, 2) * values.size // (2 * most)]
+
+
+def take_texts(
+    items: Items, most: int, most_columns: int, damped: bool, checkpoint: Checkpoint
+) -> Texts:
+    """If `damped`, terms that most of the texts hold, such as the query's own, lose weight."""
+    rows, column_of = evenly_spaced(items.rows, most), term_columns()
+    limit = min(_MAX_ENTRIES // rows.size, MAX_VECTOR_TERMS)
+    terms, holders = _count_terms(items.vectors, rows, limit, column_of)
+    checkpoint()
+    commonest = np.argsort(-holders, kind="stable")[: most_columns - 1]
+    terms, holders = terms[commonest], holders[commonest]
+    damping = np.zeros(terms.size + 1, np.float32)
+    damping[1:] = np.square(1 - damped * holders / (rows.size + 2))
+    vectors = _rewrite(items.vectors, rows, limit, terms, damping, holders.sum(), column_of)
+    return Texts(vectors, terms, damping)
+
+
+@kernel
+def _count_terms(vectors: Ragged, rows: Ints, limit: int, holders_of: Keys) -> tuple[Keys, Ints]:
+    """The terms that two rows hold, or a row that has no such term, and how many hold each."""
+    entries, terms, count = vectors.values, np.empty(rows.size * limit + 1, np.uint32), 0
+    for i in range(rows.size):
+        start, end = best_entries(vectors, rows, i, limit)
+        for at in range(start, end):
+            term = terms[count] = term_of(entries[at])
+            count += holders_of[term] == 0
+            holders_of[term] += 1
+    for i in range(rows.size):
+        start, end = best_entries(vectors, rows, i, limit)
+        for at in range(start, end):
+            if holders_of[term_of(entries[at])] > 1:
+                break
+        else:
+            for at in range(start, end):
+                holders_of[term_of(entries[at])] = 2
+    holders, kept = np.empty(count, np.int32), 0
+    for term in terms[:count]:
+        terms[kept], holders[kept] = term, holders_of[term]
+        kept += holders_of[term] > 1
+        holders_of[term] = 0
+    return terms[:kept], holders[:kept]
+
+
+@kernel
+def _rewrite(
+    vectors: Ragged, rows: Ints, limit: int, terms: Keys, damping: Floats, room: int,
+    column_of: Keys,
+) -> Sparse:  # fmt: skip
+    for column, term in enumerate(terms):
+        column_of[term] = column + 1
+    entries, offsets, used = vectors.values, np.zeros(rows.size + 1, np.uint32), np.uint64(0)
+    columns, values = np.empty(room + 1, np.uint32), np.empty(room + 1, np.float32)
+    for i in range(rows.size):
+        start, end = best_entries(vectors, rows, i, limit)
+        square = np.float32(0)
+        for at in range(start, end):
+            columns[used] = column_of[term_of(entries[at])]
+            value = values[used] = weight_of(entries[at]) * damping[columns[used]]
+            square += value * value
+            used += np.uint64(value > 0)
+        offsets[i + 1], scale = used, np.float32(1) / np.sqrt(square)
+        for at in range(offsets[i], offsets[i + 1]):
+            values[at] *= scale
+    for term in terms:
+        column_of[term] = 0
+    return Sparse(offsets, columns[:used], values[:used])

@@ -1,0 +1,108 @@
+"""The workflow of section 3.3: grow a map, shrink it, let it settle, and assign every text."""
+
+import math
+
+import numpy as np
+
+from covey_core.answer import UNCLUSTERED
+from covey_core.arrays import Ints
+from covey_core.clustering.assign import assign
+from covey_core.clustering.groups import NOWHERE
+from covey_core.clustering.items import Items
+from covey_core.clustering.sample import term_columns
+from covey_core.entries import MAX_VECTOR_TERMS
+from covey_core.options import Checkpoint, VrcaOptions, never_stop
+from covey_core.reconstruction.neurons import Neurons, Room, in_lanes
+from covey_core.reconstruction.partial_tuning import Fit
+from covey_core.reconstruction.ring import Ring, count_score, grow, shrink
+from covey_core.reconstruction.rounds import TEXTS_PER_NEURON, Rounds
+from covey_core.reconstruction.steps import steps
+from covey_core.reconstruction.texts import Texts, take_texts
+from covey_core.simd import LANES
+
+MAX_CELLS = 1 << 26
+_MOST_CHOSEN = 32
+_SAMPLE = 50_000
+_SHORT_ROUND, _LONG_ROUND = 2000, 10_000
+_SETTLING_ROUNDS = 6
+_CONVERGED = 1e-4
+_NEIGHBOURS_GAIN = 0.05
+
+
+def partition(
+    items: Items, options: VrcaOptions, checkpoint: Checkpoint = never_stop, seed: int = 0
+) -> Ints:
+    """A neuron's number for each item, or UNCLUSTERED if it shares no feature with any."""
+    size, extended = items.rows.size, not options.as_published
+    count = options.p or min(
+        math.isqrt(items.bounds[-1]), _MOST_CHOSEN if extended else options.MAX_P
+    )
+    if size <= count:
+        return np.arange(size, dtype=np.int32)
+    if count < 2:
+        return np.zeros(size, np.int32)
+    peak = min(size, math.ceil(1.5 * count)) if extended else count
+    sampled = max(_SAMPLE, TEXTS_PER_NEURON * count)
+    texts = take_texts(items, sampled, MAX_CELLS // in_lanes(peak), extended, checkpoint)
+    room = Room(texts.damping.size, peak, rooted=extended)
+    rounds = Rounds(texts.vectors, room, options.max_features, seed, checkpoint)
+
+    ring, fit = _grow(rounds, peak, extended, until_converged=not (extended or options.p))
+    if extended:
+        ring, fit = _shrink(rounds, ring, fit, count)
+        ring = ring if options.p else _best_smaller(rounds, ring, fit)
+    ring = _settle(rounds, ring)
+    neurons = rounds.finish(ring, _LONG_ROUND) if extended else rounds.lay_out(ring)
+    return _assign_all(items, texts, neurons, checkpoint)
+
+
+def _grow(rounds: Rounds, count: int, relearn: bool, until_converged: bool) -> tuple[Ring, Fit]:
+    ring, previous = Ring.of(rounds.texts, rounds.draw(2), np.ones(2, np.float32)), math.inf
+    while True:
+        ring, fit, error = rounds.run(ring, _SHORT_ROUND, _NEIGHBOURS_GAIN)
+        if ring.size == count or (until_converged and abs(previous - error) < _CONVERGED):
+            return ring, fit
+        ring, previous = grow(ring, fit, count, relearn), error
+
+
+def _shrink(rounds: Rounds, ring: Ring, fit: Fit, count: int) -> tuple[Ring, Fit]:
+    while ring.size > count:
+        ring, fit, _ = rounds.run(shrink(ring, fit, count), _SHORT_ROUND)
+    return ring, fit
+
+
+def _best_smaller(rounds: Rounds, ring: Ring, fit: Fit) -> Ring:
+    """Go on shrinking to two neurons, and return the best ring met."""
+    rings, judges = [ring], rounds.draw(_SHORT_ROUND)
+    while ring.size > 2:
+        ring, fit, _ = rounds.run(shrink(ring, fit, 2), _SHORT_ROUND)
+        rings.append(ring)
+    return max(rings, key=lambda ring: count_score(rounds.try_out(ring, judges), rounds.texts.size))
+
+
+def _settle(rounds: Rounds, ring: Ring) -> Ring:
+    previous = math.inf
+    for _ in range(_SETTLING_ROUNDS):
+        ring, _, error = rounds.run(ring, _LONG_ROUND)
+        if previous - error < _CONVERGED:
+            break
+        previous = error
+    return ring
+
+
+def _assign_all(items: Items, texts: Texts, neurons: Neurons, checkpoint: Checkpoint) -> Ints:
+    """Equation 4 on the stored vectors: the one step whose work grows with their number."""
+    table, rows, column_of = neurons.table, items.rows, term_columns()
+    for part in steps(len(table), table.size // 4, checkpoint):
+        table[part] *= np.outer(texts.damping[part], neurons.scales)
+    group_of = np.full(rows.size, NOWHERE, np.int32)
+    terms_each = texts.vectors.columns.size // texts.vectors.size + 1
+    work = rows.size * terms_each * (neurons.scales.size // LANES + 1)
+    try:
+        column_of[texts.terms] = np.arange(1, len(table))
+        for part in steps(rows.size, work, checkpoint):
+            assign(items.vectors, rows[part], MAX_VECTOR_TERMS, column_of, table, group_of[part])
+    finally:
+        column_of[texts.terms] = 0
+    group_of[group_of == NOWHERE] = UNCLUSTERED
+    return group_of
