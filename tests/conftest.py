@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from corpora import build_index, topic_corpus
+from servers import Server
 
 settings.register_profile(
     "seeded",
@@ -27,3 +28,16 @@ def index(corpus, tmp_path_factory):
 @pytest.fixture(scope="session")
 def index_path(index):
     return index.path
+
+
+@pytest.fixture(scope="session")
+def server(index_path):
+    """One server of the shared index, for the tests that leave it as it is."""
+    with Server(index_path, "--allow-browse") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def client(server):
+    with server.client() as connected:
+        yield connected

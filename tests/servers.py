@@ -2,21 +2,27 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import time
+import urllib.error
 import urllib.request
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from threading import Event, Thread
 
+import grpc
 import psutil
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 from prometheus_client.parser import text_string_to_metric_families
 
-from covey import Client
+from covey import CallError, Client
 
 COVEY = [sys.executable, "-m", "covey_cli"]
+_HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 START_SECONDS = 280  # The first start compiles every kernel.
 
 
@@ -77,13 +83,27 @@ class Server:
 
     def metric(self, name, **labels):
         """The sum of the samples that have this name and these labels."""
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(self.metrics_url, timeout=30) as page:
+        with _HTTP.open(self.metrics_url, timeout=30) as page:
             families = text_string_to_metric_families(page.read().decode())
         samples = [sample for family in families for sample in family.samples]
         return sum(
             s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
         )
+
+    def is_ready(self):
+        try:
+            with _HTTP.open(self.metrics_url.replace("/metrics", "/ready"), timeout=30):
+                return True
+        except urllib.error.HTTPError as error:
+            error.close()
+            return False
+
+    def health(self, service=""):
+        """The name of the status that a gRPC health check returns."""
+        with grpc.insecure_channel(self.address) as channel:
+            request = health_pb2.HealthCheckRequest(service=service)
+            answer = health_pb2_grpc.HealthStub(channel).Check(request, 30, wait_for_ready=True)
+        return answer.ServingStatus.Name(answer.status)
 
     def workers(self):
         """The worker processes, as `psutil.Process`es."""
@@ -104,3 +124,51 @@ class Server:
         if self.process.poll() is None:
             os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()
+
+
+@contextmanager
+def together(*servers):
+    """Wait for several servers, and end them all even if one fails to start."""
+    with ExitStack() as stack:
+        for server in servers:
+            stack.callback(server.kill)
+        yield [stack.enter_context(server) for server in servers]
+
+
+def publish(source, target):
+    """Replace `target` as an operator should: copy beside it, then rename."""
+    shutil.copyfile(source, draft := target.with_suffix(".new"))
+    draft.replace(target)
+    return target
+
+
+class Traffic:
+    """Repeats `call()` in the background, and keeps the answers and the failures."""
+
+    def __init__(self, call, threads=2, most_calls=20_000):
+        self.answers, self.failures = [], []
+        self._call, self._most_calls, self._stop = call, most_calls, Event()
+        self._threads = [Thread(target=self._run) for _ in range(threads)]
+
+    def __enter__(self):
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self._stop.set()
+        for thread in self._threads:
+            thread.join()
+
+    def wait_for_more(self, count=30):
+        wanted = len(self.answers) + count
+        wait_until(lambda: len(self.answers) >= wanted, 60)
+
+    def _run(self):
+        for _ in range(self._most_calls):
+            if self._stop.wait(0.003):
+                return
+            try:
+                self.answers.append(self._call())
+            except CallError as error:
+                self.failures.append(error)

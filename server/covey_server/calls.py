@@ -23,7 +23,7 @@ from covey_server.status import RefusalError, as_refusal, status_of
 
 # Each thread may hold one request, so their number bounds the memory that requests take.
 THREADS = 24
-_SLOW_PLACES, _SLOW_QUEUE = 2, 10
+SLOW_PLACES, SLOW_QUEUE = 2, 10
 _LARGE_BYTES = 1 << 20
 _QUICK_CPU_SECONDS = 0.02
 _NO_DEADLINE = 1e9  # gRPC reports the lack of a deadline as centuries.
@@ -102,7 +102,7 @@ class Runner:
     def __init__(self, settings: Settings, metrics: Metrics) -> None:
         self._settings, self._metrics = settings, metrics
         self._quick_lane = Lane(1, THREADS)
-        self._slow_lane = Lane(_SLOW_PLACES, _SLOW_QUEUE)
+        self._slow_lane = Lane(SLOW_PLACES, SLOW_QUEUE)
         self._metrics_lock = Lock()
 
     def run(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from covey_core.errors import CoveyError
+from covey_server.ports import Address
 
 
 @dataclass(frozen=True, repr=False)
@@ -17,16 +18,20 @@ class Security:
     client_ca: bytes | None = None
     tokens: tuple[bytes, ...] = ()
 
-    @property
-    def protects(self) -> bool:
-        return bool(self.cert or self.tokens)
-
     def accepts(self, authorization: str) -> bool:
         """Whether this header holds one of the tokens."""
         scheme, _, token = authorization.partition(" ")
         offered = token.strip().encode(errors="replace")
         known = any(hmac.compare_digest(offered, each) for each in self.tokens)
         return known and scheme.lower() == "bearer"
+
+
+def check_exposure(address: Address, security: Security, allow_unprotected: bool) -> None:
+    if not (address.is_loopback or security.cert or security.tokens or allow_unprotected):
+        raise CoveyError(
+            f"Listening on {address.ip} would let anyone on the network call this server. "
+            "Add TLS (--tls-cert) or a token (--token-file), or pass --allow-unprotected."
+        )
 
 
 def load_security(

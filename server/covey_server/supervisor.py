@@ -31,13 +31,14 @@ from covey_server.metrics import Metrics
 from covey_server.monitor import monitor
 from covey_server.ports import Address, reserve
 from covey_server.reports import Failed, Listening
+from covey_server.security import check_exposure
 from covey_server.settings import Settings
 
 _WORKER_ENVIRONMENT = {
     # Each worker has one processor's worth of work.
     "OPENBLAS_NUM_THREADS": "1",
     # gRPC's own messages are not JSON, and it writes one for each failed handshake.
-    "GRPC_VERBOSITY": "ERROR",
+    "GRPC_VERBOSITY": "NONE",
 }
 _MAX_RESTART_DELAY = 10.0
 
@@ -46,11 +47,7 @@ def serve(settings: Settings) -> None:
     """Serve until SIGTERM or SIGINT. Raises `CoveyError` if the server cannot start."""
     configure_logs(settings.log_format)
     address = Address.resolve(settings.host, settings.port)
-    if not (address.is_loopback or settings.security.protects or settings.allow_unprotected):
-        raise CoveyError(
-            f"--host {settings.host} would let anyone on the network call this server. "
-            "Add TLS (--tls-cert) or a token (--token-file), or pass --allow-unprotected."
-        )
+    check_exposure(address, settings.security, settings.allow_unprotected)
     for name, value in _WORKER_ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     with ExitStack() as stack:

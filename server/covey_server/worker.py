@@ -8,7 +8,7 @@ import time
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from logging import INFO
+from logging import INFO, WARNING
 from multiprocessing.connection import Connection
 from pathlib import Path
 from threading import Event, Thread
@@ -69,15 +69,11 @@ def run(
 
     stop = _stop_event(supervisor)
     checks = health.HealthServicer()
-    _set_health(checks, healthy := catalog.all_available)
+    _set_health(checks, catalog.all_available)
     server = _listen(settings, address, metrics, catalog, checks)
     report(Listening())
-    while not stop.wait(POLL_SECONDS):
-        if catalog.misread:
-            os._exit(1)
-        catalog.refresh()
-        if healthy != catalog.all_available:
-            _set_health(checks, healthy := not healthy)
+    with announce_compiling(_say_compiling_late):
+        _watch(catalog, checks, stop)
     checks.enter_graceful_shutdown()
     time.sleep(settings.drain_delay)
     server.stop(settings.drain_timeout).wait()
@@ -86,6 +82,20 @@ def run(
 
 def _say_compiling() -> None:
     log(INFO, "compiling", "Compiling kernels for this machine. Later starts will be quick.")
+
+
+def _say_compiling_late() -> None:
+    log(WARNING, "compiling_late", "A kernel is being compiled while calls are served.")
+
+
+def _watch(catalog: Catalog, checks: health.HealthServicer, stop: Event) -> None:
+    healthy = catalog.all_available
+    while not stop.wait(POLL_SECONDS):
+        if catalog.misread:
+            os._exit(1)
+        catalog.refresh()
+        if healthy != catalog.all_available:
+            _set_health(checks, healthy := not healthy)
 
 
 def _stop_event(supervisor: Connection) -> Event:

@@ -1,0 +1,100 @@
+import asyncio
+import pickle
+import socket
+import subprocess
+import sys
+
+import pytest
+from grpc import StatusCode
+
+from covey import AsyncClient, CallError, Client, Document, Tls
+from covey.channel import plan_channel
+from covey.v1 import cluster_service_pb2 as api
+
+
+@pytest.fixture(scope="module")
+def ids(corpus):
+    return [document.id for document in corpus[:60]]
+
+
+def test_the_asyncio_client_answers_as_the_blocking_one(server, client, ids):
+    def calls(each):
+        return [each.cluster_subset(ids, p=3), each.vrca(ids), each.browse(), each.describe_index()]
+
+    async def gather():
+        async with AsyncClient(server.address, timeout=60) as waiting:
+            with pytest.raises(CallError) as caught:
+                await waiting.cluster_subset(ids, p=500)
+            assert (caught.value.reason, caught.value.details["max"]) == ("P_OUT_OF_RANGE", "100")
+            return await asyncio.gather(*calls(waiting))
+
+    assert asyncio.run(gather()) == calls(client)
+
+
+def test_takes_plain_values_or_the_apis_own(client, ids):
+    new = {"id": "new", "title": "Lunar orbit"}
+    plain = client.cluster_subset(
+        iter([*ids, "new"]), method="nodes", test="ratio", documents=[new]
+    )
+    assert plain == client.cluster_subset(
+        (*ids, "new"),
+        method=api.METHOD_NODES,
+        test=api.GOODNESS_TEST_RATIO,
+        documents=[Document(**new)],
+    )
+    assert not plain.unknown_ids
+
+
+@pytest.mark.parametrize("field", ["doc_ids", "excluded_labels"])
+def test_one_string_is_not_taken_for_a_list(client, field):
+    with pytest.raises(TypeError, match=f"{field} takes a list"):
+        client.cluster_subset(**{field: "space-0"})
+
+
+def test_a_silent_server_meets_the_deadline():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        for default, options in (0.1, {}), (600, {"timeout": 0.1}):
+            with Client(address, timeout=default) as client, pytest.raises(CallError) as caught:
+                client.describe_index(**options)
+            assert (caught.value.code, caught.value.reason) == (StatusCode.DEADLINE_EXCEEDED, "")
+    assert str(pickle.loads(pickle.dumps(caught.value))).startswith("DEADLINE_EXCEEDED: ")
+
+
+def test_reaches_a_server_by_name_or_past_a_dead_replica(server):
+    with socket.socket() as dead:
+        dead.bind(("127.0.0.1", 0))
+        both = f"127.0.0.1:{dead.getsockname()[1]}, localhost:{server.port}"
+        for address in (f"localhost:{server.port}", both):
+            with Client(address) as client:
+                assert all(client.describe_index().index == "topics" for _ in range(4))
+
+
+@pytest.mark.parametrize(
+    ("address", "target"),
+    [
+        ("covey.test", "dns:///covey.test:50051"),
+        (["[::1]:7"], "dns:///[::1]:7"),
+        ("127.0.0.1:1,127.0.0.2:2", "ipv4:127.0.0.1:1,127.0.0.2:2"),
+        (["127.0.0.1:1", "[::1]:2"], "ipv6:[::ffff:127.0.0.1]:1,[::1]:2"),
+        ("dns:///covey.test:9", "dns:///covey.test:9"),
+    ],
+)
+def test_addresses_become_targets(address, target):
+    assert plan_channel(address, None, ())[0] == target
+
+
+@pytest.mark.parametrize("address", ["", [], "http://covey.test", "covey.test:port"])
+def test_refuses_what_is_no_address(address):
+    with pytest.raises(ValueError, match="address"):
+        plan_channel(address, None, ())
+
+
+def test_a_client_certificate_needs_its_key():
+    with pytest.raises(ValueError, match="together"):
+        Tls(cert="client.pem")
+
+
+def test_importing_the_client_is_light():
+    code = "import covey, sys; print({'numba', 'numpy', 'lmdb', 'covey_core'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

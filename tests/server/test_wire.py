@@ -1,0 +1,133 @@
+"""The kernels that read and write the wire format, against protobuf itself."""
+
+import random
+
+import numpy as np
+import pytest
+from google.protobuf.message import DecodeError
+from hypothesis import given
+from hypothesis import strategies as st
+
+from covey.v1 import cluster_service_pb2 as api
+from covey_core.answer import Answer, Cluster, Exemplar, Feature
+from covey_core.errors import RequestError
+from covey_core.strings import Strings
+from covey_server import wire
+
+Request = api.ClusterSubsetRequest
+
+texts = st.one_of(
+    st.text("abc/-", max_size=12),
+    st.text(max_size=5),
+    st.sampled_from([127, 128, 16_383, 16_384]).map(lambda size: "x" * size),
+)
+requests = st.builds(
+    Request,
+    doc_ids=st.lists(texts, max_size=8),
+    p=st.integers(-(2**31), 2**31 - 1),
+    query=texts,
+    documents=st.lists(st.builds(api.Document, id=texts, text=texts), max_size=2),
+)
+
+
+def assert_reads_as_protobuf_does(data):
+    try:
+        expected = Request.FromString(data)
+    except DecodeError:
+        with pytest.raises(RequestError, match="not a valid ClusterSubsetRequest"):
+            wire.read_request(Request, data)
+        return False
+    ids, rest = wire.read_request(Request, data)
+    assert ids.decode() == list(expected.doc_ids), data
+    for message in (expected, rest):
+        message.ClearField("doc_ids")
+    assert rest == expected, data
+    return True
+
+
+@given(st.lists(requests, max_size=3))
+def test_reads_fields_in_any_order(parts):
+    assert assert_reads_as_protobuf_does(b"".join(part.SerializeToString() for part in parts))
+
+
+def test_agrees_with_protobuf_on_damaged_and_unusual_messages():
+    rng = random.Random(0)
+    pieces = [
+        *(b"\x0a\x01a", b"\x0a\x00", b"\x0a\x02\xc3\xa9", b"\x0a\x01\xff", b"\x0a\x03\xed\xa0\x80"),
+        *(b"\x8a\x00\x01b", b"\x0a\x81\x00c", b"\x0a\x81\x80\x80\x80\x80\x00d", b"\x08\x05"),
+        *(b"\x0b", b"\x0c", b"\xa3\x01", b"\xa4\x01", b"\x0d1234", b"\x0912345678", b"\x10\x07"),
+        *(b"\x0a" + b"\xff" * 9 + b"\x01", b"\x3a\x03\x0a\x01e", b"\x00", b"\x0e", b"\x80" * 11),
+    ]
+    valid = 0
+    for _ in range(20_000):
+        data = bytearray(b"".join(rng.choices(pieces, k=rng.randrange(5))))
+        if data and rng.random() < 0.3:
+            data[rng.randrange(len(data))] = rng.randrange(256)
+        valid += assert_reads_as_protobuf_does(bytes(data[: rng.choice([None, None, -1])]))
+    assert 2000 < valid < 18_000
+
+
+@pytest.mark.parametrize(
+    ("kind", "entry", "count", "reason"),
+    [
+        (Request, b"\x0a\x00", 1_000_001, "DOC_IDS_OVER_LIMIT"),
+        (api.VrcaRequest, b"\x3a\x00", 10_001, "DOCUMENTS_OVER_LIMIT"),
+        (api.BrowseRequest, b"\x4a\x00", 1001, "EXCLUDED_LABELS_OVER_LIMIT"),
+        (api.BrowseRequest, b"\x0a\x00", 101, "TOKENS_OVER_LIMIT"),
+    ],
+)
+def test_counts_entries_before_parsing(kind, entry, count, reason):
+    wire.read_request(kind, entry * (count - 1))
+    with pytest.raises(RequestError) as caught:
+        wire.read_request(kind, entry * count)
+    assert (caught.value.reason, caught.value.details["value"]) == (reason, str(count))
+
+
+@st.composite
+def answers(draw):
+    ids = Strings.of(draw(st.lists(texts, min_size=1, max_size=8)))
+    positions = st.lists(st.integers(0, ids.size - 1)).map(lambda p: np.array(p, np.int32))
+
+    def clusters(subclusters):
+        cluster = st.builds(
+            Cluster,
+            label=texts,
+            terms=st.lists(texts, max_size=2),
+            exemplars=st.lists(st.builds(Exemplar, texts, texts), max_size=2),
+            cohesion=st.floats(0, 1),
+            size=st.integers(0, 2**31 - 1),
+            ids=st.just(ids),
+            members=positions,
+            subclusters=subclusters,
+            features=st.lists(st.builds(Feature, texts, st.floats(0, 1)), max_size=2),
+            token=texts,
+            other=st.booleans(),
+        )
+        return st.lists(cluster, max_size=2)
+
+    numbers = np.array(draw(st.lists(st.integers(-2, 2**31 - 1))), np.int32)
+    top = draw(clusters(clusters(st.just(()))))
+    return Answer(top, draw(texts), ids, numbers, draw(positions), draw(positions))
+
+
+def as_message(cluster):
+    names = ("doc_ids", "size", "label", "terms", "cohesion", "token", "other")
+    return api.Cluster(
+        **{name: getattr(cluster, name) for name in names},
+        exemplars=[each._asdict() for each in cluster.exemplars],
+        features=[each._asdict() for each in cluster.features],
+        subclusters=map(as_message, cluster.subclusters),
+    )
+
+
+@given(answers())
+def test_writes_what_protobuf_would(answer):
+    common = {"clusters": list(map(as_message, answer.clusters)), "index_id": answer.index_id}
+    lists = {"unknown_ids": answer.unknown_ids, "unclustered_ids": answer.unclustered_ids}
+    for kind in (api.ClusterSubsetResponse, api.VrcaResponse):
+        assert kind.FromString(wire.write_response(answer, False)) == kind(**common, **lists)
+        numbered = kind(**common, assignments=answer.assignments.tolist())
+        assert kind.FromString(wire.write_response(answer, True)) == numbered
+    browsed = api.BrowseResponse.FromString(wire.write_response(answer, False))
+    browsed.DiscardUnknownFields()
+    assert browsed == api.BrowseResponse(**common)
