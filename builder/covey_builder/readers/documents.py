@@ -1,6 +1,6 @@
 """From parsed records to batches of documents, the same for every format."""
 
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from covey_builder.batch import Batch
 from covey_builder.readers import fields
+from covey_builder.readers.decoding import has_surrogate
 from covey_builder.readers.embeddings import EmbeddingChecker, EmbeddingFile
 from covey_builder.readers.options import ReadOptions
 from covey_builder.readers.records import BadRecordError, Chunk, Record
@@ -45,7 +46,8 @@ class DocumentMaker:
     def batch(self, source: str, chunk: Chunk) -> Batch:
         """The chunk's sound records. The others go to the rejects, or raise."""
         self._note_fields(chunk)
-        id_field = self._options.id_field or chunk.id_field
+        # An engine answers queries with `_id`, so that wins over an `id` inside `_source`.
+        id_field = self._options.id_field or ("_id" if chunk.keys >= {"_id", "_source"} else "id")
         rows = self._matrix.take(len(chunk.records)) if self._matrix else None
         batch = self._by_column(source, chunk, id_field, rows)
         return batch or self._by_record(source, chunk, id_field, rows)
@@ -54,14 +56,11 @@ class DocumentMaker:
         """Raise if the corpus as a whole does not fit the options."""
         if self._unseen and self._seen:
             name, option = next(iter(self._unseen.items()))
-            raise CoveyError(
-                f"No record has the field {name!r}. The corpus has {fields.listed(self._seen)}. "
-                f"Choose among them with {option}."
-            )
+            raise fields.no_such_field("The corpus", name, self._seen, option)
         if self._matrix:
             self._matrix.finish()
 
-    def document(self, record: Record, id_field: str, row: Any = None) -> Document:
+    def _document(self, record: Record, id_field: str, row: Any) -> Document:
         """One record's document. Raises `BadRecordError`."""
         options = self._options
         doc_id = fields.as_id(record, id_field)
@@ -85,7 +84,8 @@ class DocumentMaker:
             try:
                 if isinstance(record, BadRecordError):
                     raise record
-                documents.append(self.document(record, id_field, None if rows is None else rows[n]))
+                row = None if rows is None else rows[n]
+                documents.append(self._document(record, id_field, row))
                 lines.append(line)
             except BadRecordError as error:
                 if self._rejects is None:
@@ -112,7 +112,7 @@ class DocumentMaker:
     ) -> Batch | None:
         """What `_by_record` gives, several times faster, if all fields are plain and sound."""
         options = self._options
-        if not (chunk.is_sound and chunk.is_unicode) or options.embedding_field:
+        if not chunk.is_sound or options.embedding_field:
             return None
         ids = _column(chunk, (id_field,), "")
         titles = _column(chunk, options.title_fields, " ")
@@ -122,6 +122,7 @@ class DocumentMaker:
             return None
         if (
             not all(map(str.strip, ids))
+            or any(map(has_surrogate, filterfalse(str.isascii, ids + titles + texts + languages)))
             or _most_bytes(ids) > LIMITS["id_bytes"]
             or _most_bytes(titles) + _most_bytes(texts) > LIMITS["document_bytes"]
             or (rows is not None and not np.isfinite(rows).all())

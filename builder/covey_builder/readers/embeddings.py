@@ -20,7 +20,7 @@ class EmbeddingChecker:
 
     def row(self, value: Any) -> NDArray[np.float32]:
         if isinstance(value, str):  # A table's cell, such as "[0.1, 0.2]" or "0.1 0.2".
-            value = value.strip("[](){} \n").replace(",", " ").split() or None
+            value = value.strip("[](){} \n").split("," if "," in value else None) or None
         if value is ABSENT or value is None:
             raise BadRecordError(f"{self._what} is missing")
         try:
@@ -47,7 +47,7 @@ class EmbeddingFile:
         self._path = path
         self._taken = 0
         try:
-            self._rows = np.lib.format.open_memmap(path, mode="r")  # type: ignore[no-untyped-call]
+            self._rows = np.lib.format.open_memmap(path, mode="r")
         except OSError as error:
             raise CoveyError(f"Cannot read {path}: {error.strerror}.") from error
         except (ValueError, EOFError) as error:

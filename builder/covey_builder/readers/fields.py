@@ -6,7 +6,10 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
+from covey_builder.readers.decoding import has_surrogate
+from covey_builder.readers.options import ReadOptions
 from covey_builder.readers.records import BadRecordError, Record
+from covey_core.errors import CoveyError
 from covey_core.limits import LIMITS
 
 ABSENT: Any = object()
@@ -64,10 +67,12 @@ def as_id(record: Record, name: str) -> str:
     if isinstance(value, list | dict | bool):
         kind = {list: "a list", dict: "an object", bool: "true or false"}[type(value)]
         raise BadRecordError(f"the id field {name!r} holds {kind}, not a string or a number")
+    if isinstance(value, float) and abs(value) >= 2**53:
+        raise BadRecordError(f"the id field {name!r} holds {value}, a float that has lost digits")
     text = _scalar_text(value, name)
     if not text.strip():
         raise BadRecordError(f"the id field {name!r} is empty")
-    if not text.isascii() and _SURROGATE.search(text):
+    if has_surrogate(text):
         raise BadRecordError(f"the id field {name!r} is not valid Unicode: {text[:80]!r}")
     check_bytes(f"the id field {name!r}", len(text.encode()), "id_bytes")
     return text
@@ -82,7 +87,7 @@ def as_text(value: Any, name: str) -> str:
         raise BadRecordError(f"the field {name!r} holds an object; choose among {inner}")
     text = "" if value is ABSENT or isinstance(value, dict) else _scalar_text(value, name)
     # Half a surrogate pair is what remains of an emoji when a text is cut to length.
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    return _SURROGATE.sub("\ufffd", text) if has_surrogate(text) else text
 
 
 def _scalar_text(value: Any, name: str) -> str:
@@ -117,6 +122,19 @@ def field_names(record: Record, prefix: str = "") -> Iterator[str]:
             yield from field_names(inner, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}"
+
+
+def check_columns(source: str, columns: tuple[str, ...], options: ReadOptions) -> None:
+    """Refuse a table that lacks a column which the options need."""
+    for name, option in {options.id_field or "id": "--id-field", **options.required_fields}.items():
+        if not routes(columns, name):
+            raise no_such_field(source, name, columns, option)
+
+
+def no_such_field(source: str, name: str, present: Iterable[str], option: str) -> CoveyError:
+    return CoveyError(
+        f"{source} has no field {name!r}. It has {listed(present)}. Choose with {option}."
+    )
 
 
 def listed(names: Iterable[str]) -> str:

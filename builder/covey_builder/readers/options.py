@@ -5,7 +5,7 @@ from pathlib import Path
 
 from covey_core.errors import CoveyError
 
-FORMATS = ("json", "csv", "tsv", "parquet", "text")
+FORMATS = ("json", "jsonl", "csv", "tsv", "plain-tsv", "parquet", "text")
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ Record = dict[str, Any]
 class BadRecordError(Exception):
     """What is wrong with one record, as a clause. Readers yield it in the record's place."""
 
-    def __init__(self, reason: str, raw: str | None = None) -> None:
+    def __init__(self, reason: str, raw: object = None) -> None:
         super().__init__(reason)
         self.raw = raw
 
@@ -28,10 +28,6 @@ class Chunk:
     """Each is a `Record` or a `BadRecordError`."""
     unit: str = "line"
     """What `lines` counts."""
-    id_field: str = "id"
-    """The field that holds ids unless the user names another."""
-    is_unicode: bool = False
-    """Whether the parser vouches that no string holds half a surrogate pair."""
 
     @cached_property
     def is_sound(self) -> bool:

@@ -1,13 +1,15 @@
-"""From a file or standard input to blocks of UTF-8, however it is compressed or encoded."""
+"""From a file or standard input to blocks of bytes and to lines, however it is compressed."""
 
 import bz2
 import gzip
 import lzma
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,7 +23,7 @@ MAX_RECORD_BYTES = 8 * LIMITS["document_bytes"]
 
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ\0": lzma.open,
 }
 
@@ -45,9 +47,17 @@ class _Counted:
         return data
 
 
+def is_url(source: str) -> bool:
+    return bool(re.match(r"\w+://", source))
+
+
 def display_name(source: str) -> str:
+    """A source as messages name it: without credentials, and unable to steer a terminal."""
     if source == STDIN:
         return "standard input"
+    source = re.sub(r"(?s)^(\w+://).*@|^[^/:]+:.*@(?=[^/]+/)", r"\1", source)
+    if is_url(source):
+        source = source.partition("?")[0]
     return source if source.isprintable() else repr(source)
 
 
@@ -66,12 +76,18 @@ def read_blocks(source: str, advance: Callable[[int], None]) -> Iterator[bytes]:
     except EOFError as error:
         raise UnreadableError(f"{name} is cut short: its compressed data has no end.") from error
     except (OSError, zlib.error, lzma.LZMAError) as error:
-        cause = getattr(error, "strerror", None) or f"its compressed data is damaged ({error})"
-        raise UnreadableError(f"Cannot read {name}: {cause}.") from error
+        raise unreadable(source, error) from error
 
 
-def as_utf8(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
-    yield from blocks
+def unreadable(source: object, error: Exception) -> UnreadableError:
+    cause = getattr(error, "strerror", None) or f"its compressed data is damaged ({error})"
+    return UnreadableError(f"Cannot read {display_name(str(source))}: {cause}.")
+
+
+def peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """The first block, and all the blocks."""
+    first = next(blocks, b"")
+    return first, chain([first], blocks)
 
 
 def whole_lines(blocks: Iterable[bytes], name: str) -> Iterator[tuple[int, list[bytes]]]:

@@ -1,0 +1,67 @@
+"""Parquet, a few rows and only the wanted columns at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from covey_builder.readers import fields
+from covey_builder.readers.options import ReadOptions
+from covey_builder.readers.records import BLOCK_BYTES, Chunk, Record, in_chunks
+from covey_core.errors import CoveyError
+
+_MAX_ROWS = 1024
+_MIN_ROW_BYTES = 256  # Dictionary columns understate their size.
+
+
+def read_parquet(
+    file: IO[bytes], name: str, options: ReadOptions, on_share: Callable[[float], None]
+) -> Iterator[Chunk]:
+    """`on_share` hears what share of the rows has been read."""
+    try:
+        table = pq.ParquetFile(
+            file, buffer_size=BLOCK_BYTES, pre_buffer=False, page_checksum_verification=True
+        )
+        fields.check_columns(name, tuple(table.schema_arrow.names), options)
+        for chunk in in_chunks(_rows(table, options), "row"):
+            on_share(chunk.lines[-1] / table.metadata.num_rows)
+            yield chunk
+    except (pa.ArrowException, OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise CoveyError(f"Cannot read {name} as Parquet: {cause!r}.") from error
+
+
+def read_parquet_stream(
+    blocks: Iterable[bytes], name: str, options: ReadOptions
+) -> Iterator[Chunk]:
+    """Parquet is read from its end, so a pipe or a compressed file is copied to disk first."""
+    try:
+        with TemporaryFile() as copy:
+            copy.writelines(blocks)
+            yield from read_parquet(copy, name, options, lambda _: None)
+    except OSError as error:
+        raise CoveyError(f"Cannot copy {name} to a temporary file: {error.strerror}.") from error
+
+
+def _rows(table: Any, options: ReadOptions) -> Iterator[tuple[int, Record, int]]:
+    names = tuple(table.schema_arrow.names)
+    wanted = sorted({key for field in options.fields for key, _ in fields.routes(names, field)})
+    number = 0
+    for group in range(table.num_row_groups):
+        about = table.metadata.row_group(group)
+        size = min(_MAX_ROWS, BLOCK_BYTES * about.num_rows // (about.total_byte_size + 1) + 1)
+        for batch in table.iter_batches(size, [group], wanted, use_threads=False):
+            keys, row_bytes = batch.schema.names, batch.nbytes // max(len(batch), 1)
+            for row in zip(*map(_values, batch.columns), strict=True):
+                number += 1
+                yield number, dict(zip(keys, row, strict=True)), max(row_bytes, _MIN_ROW_BYTES)
+
+
+def _values(column: Any) -> list[Any]:
+    item = getattr(column.type, "value_type", None)
+    if pa.types.is_nested(column.type) and item is not None and pa.types.is_floating(item):
+        return list(column.to_numpy(zero_copy_only=False))  # Embeddings: an array for each row.
+    values: list[Any] = column.to_pylist(maps_as_pydicts="lossy")
+    return values
