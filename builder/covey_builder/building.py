@@ -1,7 +1,6 @@
 """A corpus's way through the builder."""
 
 import os
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,11 +61,21 @@ def build(
         described = work.map("Making vectors", Collection, text_stages.describe, tasks)
         documents = work.run("Making vectors", Collection, pool, described)
 
-        layout = tree_stages.arrange(documents, lexicon, work)
+        distinct = work.run(
+            "Finding copies", tree_stages.Distinct, tree_stages.find_distinct, documents, lexicon
+        )
+        companions = tree_stages.accompany(documents, distinct, work)
+        layout = tree_stages.arrange(documents, distinct, work)
         hierarchy, centroids = tree_stages.summarise(documents, layout, work)
 
         parts = Parts(
-            documents, layout, lexicon, hierarchy, centroids, np.empty((0, 0), np.float32)
+            documents,
+            layout,
+            lexicon,
+            companions,
+            hierarchy,
+            centroids,
+            np.empty((0, 0), np.float32),
         )
         info = IndexInfo(analysis=analysis, has_titles=options.titles)
         write_index(publication.draft, parts, info, progress)

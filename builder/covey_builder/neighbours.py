@@ -1,22 +1,23 @@
 """Each document's nearest neighbours, found through a pruned inverted index."""
 
-import os
 from typing import NamedTuple
 
 import numpy as np
 
 from covey_builder.sums import sum_vectors
-from covey_core.arrays import Floats, Ints, Ragged, frozen
+from covey_core.arrays import Bytes, Floats, Ints, Ragged, frozen
 from covey_core.clustering.sample import best_entries
 from covey_core.entries import MAX_WEIGHT, term_of, weight_of
 from covey_core.jit import inlined, kernel
 from covey_core.simd import prefetch
 from covey_core.sorting import keep_best
 
-NEIGHBOURS = int(os.environ.get("NN", 10))
-_KEY_TERMS = int(os.environ.get("KT", 12))
-_POSTINGS = int(os.environ.get("PO", 48))
-_BLENDED_TERMS = int(os.environ.get("BT", 40))
+NEIGHBOURS = 10
+_KEY_TERMS = 12
+_POSTINGS = 48
+_READ_TERMS = 24
+_BLENDED_TERMS = 40
+_OWN_WEIGHT = 1.5
 _SLOTS = 1 << 12  # for a document's candidates, of which there are far fewer
 
 
@@ -24,7 +25,7 @@ class InvertedIndex(NamedTuple):
     """For each term, the few documents in which it weighs most."""
 
     rows: Ragged
-    weights: np.typing.NDArray[np.uint8]
+    weights: Bytes
 
 
 class Neighbours(NamedTuple):
@@ -34,13 +35,13 @@ class Neighbours(NamedTuple):
 
 
 def invert(vectors: Ragged, rows: Ints, term_count: int) -> InvertedIndex:
-    postings, weights = _invert(vectors, frozen(rows), term_count, _KEY_TERMS, _POSTINGS)
+    postings, weights = _invert(vectors, frozen(rows), term_count)
     return InvertedIndex(Ragged.of(*postings), frozen(weights))
 
 
 def find_neighbours(vectors: Ragged, rows: Ints, inverted: InvertedIndex) -> Neighbours:
-    """The neighbours of these rows. One that is in `inverted` counts as its own neighbour."""
-    found, similarities = _find_neighbours(vectors, frozen(rows), inverted, _KEY_TERMS, NEIGHBOURS)
+    """The neighbours of these rows. Each row is its own first neighbour."""
+    found, similarities = _find_neighbours(vectors, frozen(rows), inverted)
     return Neighbours(Ragged.of(*found), similarities)
 
 
@@ -50,26 +51,25 @@ def blend(vectors: Ragged, rows: Ints, inverted: InvertedIndex) -> Ragged:
     Two short texts on one subject often share no word, but their neighbourhoods do.
     """
     members, similarities = find_neighbours(vectors, rows, inverted)
-    E = lambda k, d: float(os.environ.get(k, d))
-    scales = similarities ** np.float32(E("SP", 0.5))
-    scales[members.offsets[:-1]] = E("SW", 1.5)
-    return sum_vectors(vectors, members, scales, int(E("RD", 24)), _BLENDED_TERMS)
+    scales = np.sqrt(similarities)
+    scales[members.offsets[:-1]] = _OWN_WEIGHT
+    return sum_vectors(vectors, members, scales, _READ_TERMS, _BLENDED_TERMS)
 
 
 @kernel
-def _invert(vectors: Ragged, rows: Ints, term_count: int, KT: int, PO: int) -> InvertedIndex:
+def _invert(vectors: Ragged, rows: Ints, term_count: int) -> InvertedIndex:
     holders = np.zeros(term_count, np.int32)
     for i in range(rows.size):
-        start, end = best_entries(vectors, rows, i, KT)
+        start, end = best_entries(vectors, rows, i, _KEY_TERMS)
         for at in range(start, end):
             holders[term_of(vectors.values[at])] += 1
     offsets = np.zeros(term_count + 1, np.int64)
     for term in range(term_count):
-        offsets[term + 1] = offsets[term] + min(holders[term], PO)
+        offsets[term + 1] = offsets[term] + min(holders[term], _POSTINGS)
     postings, weights = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.uint8)
     holders[:] = 0
     for i in range(rows.size):
-        start, end = best_entries(vectors, rows, i, KT)
+        start, end = best_entries(vectors, rows, i, _KEY_TERMS)
         for at in range(start, end):
             term, weight = term_of(vectors.values[at]), vectors.values[at] & MAX_WEIGHT
             own = slice(offsets[term], offsets[term + 1])
@@ -86,17 +86,15 @@ def _slot_of(row: int, candidates: Ints) -> np.uint32:
 
 
 @kernel
-def _find_neighbours(
-    vectors: Ragged, rows: Ints, inverted: InvertedIndex, KT: int, NN: int
-) -> Neighbours:
+def _find_neighbours(vectors: Ragged, rows: Ints, inverted: InvertedIndex) -> Neighbours:
     postings, posting_weights = inverted
     offsets = np.zeros(rows.size + 1, np.int64)
-    found = np.empty(rows.size * (NN + 1), np.int32)
+    found = np.empty(rows.size * (NEIGHBOURS + 1), np.int32)
     similarities = np.empty(found.size, np.float32)
     candidates, scores = np.full(_SLOTS, -1, np.int32), np.zeros(_SLOTS, np.float32)
     used_slots = np.empty(_SLOTS, np.uint32)
     for i in range(rows.size):
-        start, end = best_entries(vectors, rows, min(i + 1, rows.size - 1), KT)
+        start, end = best_entries(vectors, rows, min(i + 1, rows.size - 1), _KEY_TERMS)
         for at in range(start, end):
             coming = postings.offsets[term_of(vectors.values[at])]
             prefetch(postings.values, coming)
@@ -104,7 +102,7 @@ def _find_neighbours(
             prefetch(postings.values, coming + 32)
             prefetch(posting_weights, coming)
         used = count = 0
-        start, end = best_entries(vectors, rows, i, KT)
+        start, end = best_entries(vectors, rows, i, _KEY_TERMS)
         for at in range(start, end):
             term, weight = (
                 term_of(vectors.values[at]),
@@ -119,7 +117,7 @@ def _find_neighbours(
                 scores[slot] += weight * posting_weights[posting]
         first = offsets[i]
         found[first], similarities[first] = rows[i], 1
-        others = slice(first + 1, first + 1 + NN)
+        others = slice(first + 1, first + 1 + NEIGHBOURS)
         best_scores, best_rows = similarities[others], found[others]
         for slot in used_slots[:used]:
             if candidates[slot] != rows[i]:

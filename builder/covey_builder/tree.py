@@ -1,6 +1,5 @@
 """Grow the hierarchy's shape by recursive exchange clustering."""
 
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +7,16 @@ import numpy as np
 from covey_core.arrays import Bytes, Floats, Ints, Keys, Ragged
 from covey_core.clustering.assign import follow_neighbours, nearest_centres
 from covey_core.clustering.exchange import exchange
-from covey_core.clustering.groups import NOWHERE, Groups, make_groups, products, squared_lengths
-from covey_core.clustering.sample import release, spread, take_sample, term_columns
-from covey_core.entries import MAX_VECTOR_TERMS
+from covey_core.clustering.groups import NOWHERE, make_groups, products
+from covey_core.clustering.sample import NO_COMPANIONS, release, spread, take_sample, term_columns
 from covey_core.hierarchy import FAN_OUT
 from covey_core.jit import kernel
 
 UNDIVIDED = 254
 COPY = 255
+_SAMPLE = 10_000
+_PASSES = 8
+_SETTLED = 0.02
 _DEEPEST_CLUSTERED = 100
 """Below this depth nodes are cut into equal parts, which bounds the depth whatever the text."""
 
@@ -40,14 +41,7 @@ class Layout(NamedTuple):
 def grow(vectors: Ragged, rows: Ints, depth: int, largest_leaf: int = 1) -> Layout:
     """Divide these rows of a node at `depth` until no part is larger than `largest_leaf`."""
     layout = Layout.undivided(rows.copy())
-    P = np.array(
-        [
-            float(os.environ.get(k, d))
-            for k, d in (("T0", 0), ("T1", 0), ("TS", 6000), ("TP", 6), ("TE", 0.02), ("TCH", 1))
-        ],
-        np.float32,
-    )
-    _grow(vectors, layout, depth, largest_leaf, term_columns(), P)
+    _grow(vectors, layout, depth, largest_leaf, term_columns())
     return layout
 
 
@@ -75,9 +69,9 @@ def _chain(similarities: Floats, count: int) -> Ints:
 
 
 @kernel
-def _divide(vectors: Ragged, rows: Ints, count: int, column_of: Keys, P: Floats) -> Ints:
+def _divide(vectors: Ragged, rows: Ints, count: int, column_of: Keys) -> Ints:
     """A child's number for each row."""
-    size = min(rows.size, int(P[2]))
+    size = min(rows.size, _SAMPLE)
     picks, sampled, starts = (
         np.empty(size, np.int32),
         np.empty(size, np.int32),
@@ -87,11 +81,11 @@ def _divide(vectors: Ragged, rows: Ints, count: int, column_of: Keys, P: Floats)
         picks[i] = spread(i, size, rows.size)
         sampled[i], starts[i] = rows[picks[i]], i * count // size
     sample = take_sample(
-        vectors, sampled, np.ones(size, np.float32), MAX_VECTOR_TERMS, True, column_of, P
+        vectors, sampled, np.ones(size, np.float32), True, NO_COMPANIONS, column_of
     )
     groups = make_groups(sample, starts, count)
-    exchange(sample, groups, int(P[3]), P[4])
-    places = _chain(products(sample, groups), count if P[5] else count)
+    exchange(sample, groups, _PASSES, _SETTLED)
+    places = _chain(products(sample, groups), count)
     child_of = np.full(rows.size, NOWHERE, np.int32)
     for i in range(size):
         child_of[picks[i]] = groups.of[i]
@@ -100,14 +94,12 @@ def _divide(vectors: Ragged, rows: Ints, count: int, column_of: Keys, P: Floats)
         follow_neighbours(child_of)
     release(sample, column_of)
     for i in range(rows.size):
-        child_of[i] = places[child_of[i]] if P[5] else child_of[i]
+        child_of[i] = places[child_of[i]]
     return child_of
 
 
 @kernel
-def _grow(
-    vectors: Ragged, layout: Layout, depth: int, largest_leaf: int, column_of: Keys, P: Floats
-) -> None:
+def _grow(vectors: Ragged, layout: Layout, depth: int, largest_leaf: int, column_of: Keys) -> None:
     pending = [(0, layout.rows.size, depth)]
     while pending:
         start, end, depth = pending.pop()
@@ -118,7 +110,7 @@ def _grow(
             continue
         rows = layout.rows[start:end].copy()
         count = min(FAN_OUT, (rows.size + 2) // 3)
-        child_of = _divide(vectors, rows, count, column_of, P)
+        child_of = _divide(vectors, rows, count, column_of)
         if depth > _DEEPEST_CLUSTERED or child_of.min() == child_of.max():
             for i in range(rows.size):
                 child_of[i] = i * count // rows.size

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from covey_builder.companions import find_companions
 from covey_builder.neighbours import InvertedIndex, blend, invert
 from covey_builder.nodes import make_centroids, make_hierarchy
 from covey_builder.tree import COPY, UNDIVIDED, Layout, grow
 from covey_builder.workspace import Stored, Workspace, pool
-from covey_core.arrays import Ints, Ragged
+from covey_core.arrays import Ints, Keys, Ragged
 from covey_core.collection import Collection, fingerprints
 from covey_core.errors import CoveyError
 from covey_core.hierarchy import Hierarchy
@@ -27,11 +28,31 @@ class Distinct(NamedTuple):
     inverted: InvertedIndex
 
 
+class Companions(NamedTuple):
+    companions: Keys
+
+
+def accompany(
+    documents: Stored[Collection], distinct: Stored[Distinct], work: Workspace
+) -> list[Stored[Companions]]:
+    """Every term's companions, in parts."""
+    tasks = [
+        (documents, distinct, terms) for terms in _ranges(distinct.load().inverted.rows.row_count)
+    ]
+    return work.map("Relating words", Companions, relate_terms, tasks)
+
+
+def relate_terms(
+    documents: Stored[Collection], distinct: Stored[Distinct], part: range
+) -> Companions:
+    terms = np.arange(part.start, part.stop, dtype=np.int32)
+    return Companions(find_companions(documents.load().vectors, distinct.load().inverted, terms))
+
+
 def arrange(
-    documents: Stored[Collection], lexicon: Stored[Lexicon], work: Workspace
+    documents: Stored[Collection], distinct: Stored[Distinct], work: Workspace
 ) -> Stored[Layout]:
     """Cluster the different vectors, each blended with its neighbours, and add the copies."""
-    distinct = work.run("Finding copies", Distinct, find_distinct, documents, lexicon)
     size = distinct.load().rows.size
     tasks = [(documents, distinct, rows) for rows in _ranges(size)]
     blends = work.map("Finding neighbours", Ragged, blend_rows, tasks)

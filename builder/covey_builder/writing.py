@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from covey_builder.nodes import make_postings
 from covey_builder.progress import Progress
 from covey_builder.tree import Layout
+from covey_builder.tree_stages import Companions
 from covey_builder.workspace import Blocks, Stored, pool, whole
 from covey_core.arrays import Floats, Ints, Ragged, offsets_of
 from covey_core.collection import Collection
@@ -32,6 +33,7 @@ class Parts(NamedTuple):
     layout: Stored[Layout]
     """Puts `documents` in the index's order, and may leave some out."""
     lexicon: Stored[Lexicon]
+    companions: list[Stored[Companions]]
     hierarchy: Stored[Hierarchy]
     centroids: list[Stored[Ragged]]
     projection: Floats
@@ -61,6 +63,7 @@ def _arrays(parts: Parts) -> Blocks:
         yield from _reordered(f"documents/{field}", getattr(parts.documents.load(), field), rows)
     yield "id_table", [make_id_table(Strings.of_rows(parts.documents.load().ids.take(rows)))[0]]
     yield from whole(parts.lexicon.load(), "vocabulary")
+    yield from pool(parts.companions)
     yield from whole(parts.hierarchy.load(), "hierarchy")
     yield from pool(parts.centroids, "centroids")
     yield from whole(make_postings(parts.hierarchy.load()), "postings")

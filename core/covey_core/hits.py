@@ -9,6 +9,7 @@ import numpy as np
 from covey_core.answer import UNCLUSTERED, UNKNOWN
 from covey_core.arrays import Flags, Ints, Longs, frozen
 from covey_core.clustering.items import Items
+from covey_core.clustering.sample import NO_COMPANIONS
 from covey_core.collection import Collection
 from covey_core.errors import RequestError
 from covey_core.id_table import find_rows, make_id_table
@@ -71,14 +72,22 @@ def resolve(
     ranked = _rank(ids, mixture.ranks, mixture.leaders)
     leaf_ranks = mixture.leaf_ranks[ranked.firsts[ranked.firsts < mixture.leaf_ranks.size]]
     rows = mixture.rows[ranked.firsts]
-    items = Items(mixture.vectors, mixture.embeddings, rows, ranked.bounds, leaf_ranks)
+    companions = index.contents.companions if index else NO_COMPANIONS
+    items = Items(mixture.vectors, mixture.embeddings, companions, rows, ranked.bounds, leaf_ranks)
     return Hits(ids, ranked, items, mixture.fetch)
 
 
 def hits_at(index: Index, ids: Strings, rows: Ints) -> Hits:
     """The hits for ids whose rows in the index are known."""
     ranked, stored = _rank(ids, rows, index.hierarchy.leaders), index.documents
-    items = Items(stored.vectors, stored.embeddings, ranked.firsts, ranked.bounds, ranked.firsts)
+    items = Items(
+        stored.vectors,
+        stored.embeddings,
+        index.contents.companions,
+        ranked.firsts,
+        ranked.bounds,
+        ranked.firsts,
+    )
     return Hits(ids, ranked, items, lambda ranks: (stored, ranks))
 
 

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from covey_core.arrays import Floats, Hashes, Ragged
+from covey_core.arrays import Floats, Hashes, Keys, Ragged
 from covey_core.collection import Collection
 from covey_core.container import FORMAT_VERSION, Container
 from covey_core.hierarchy import Hierarchy
@@ -26,6 +26,8 @@ class Contents(NamedTuple):
     documents: Collection
     id_table: Hashes
     vocabulary: Lexicon
+    companions: Keys
+    """For each term, entries of the commoner terms that its documents tend to hold; 0 is none."""
     hierarchy: Hierarchy
     centroids: Ragged
     """A truncated vector for each node. A leaf's is empty, as its document has it."""

@@ -9,7 +9,6 @@ from covey_core.answer import UNCLUSTERED, Answer, Cluster
 from covey_core.arrays import Ints
 from covey_core.clustering.items import Items
 from covey_core.clustering.misfits import find_misfits
-from covey_core.clustering.sample import spread
 from covey_core.clustering.splitting import close_gaps
 from covey_core.hits import Hits, Ranked
 from covey_core.index import Index

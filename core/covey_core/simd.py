@@ -99,6 +99,17 @@ def root(_: Any, value: Any) -> Any:
 
 
 @intrinsic
+def rough_root(_: Any, value: Any) -> Any:
+    """The square root of lanes that are not negative, within 6%, by halving their exponents."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        half = builder.lshr(builder.bitcast(args[0], _POSITIONS), _POSITIONS([1] * LANES))
+        return builder.bitcast(builder.add(half, _POSITIONS([127 << 22] * LANES)), _VECTOR)
+
+    return _lanes(_lanes), emit
+
+
+@intrinsic
 def larger(_: Any, left: Any, right: Any) -> Any:
     """The larger of two in each lane; `right` where `left` is not a number."""
 

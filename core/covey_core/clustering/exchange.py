@@ -6,7 +6,6 @@ taken out before it is compared.
 
 import numpy as np
 
-from covey_core.arrays import Floats, Ints
 from covey_core.clustering.groups import Groups, add_row, best_group, dots, squared_lengths
 from covey_core.clustering.sample import Sample
 from covey_core.jit import kernel

@@ -8,17 +8,16 @@ from covey_core.arrays import Floats, Ints, Keys, Ragged
 from covey_core.clustering.assign import nearest_centres
 from covey_core.clustering.groups import make_groups, products
 from covey_core.clustering.items import Items
-from covey_core.clustering.merging import merge_down
-from covey_core.clustering.sample import release, take_sample, term_columns
+from covey_core.clustering.merging import Linkage, merge_down
+from covey_core.clustering.sample import NO_COMPANIONS, release, take_sample, term_columns
 from covey_core.clustering.selection import DOCUMENT, Selection
-from covey_core.entries import MAX_VECTOR_TERMS, term_of
+from covey_core.entries import term_of
 from covey_core.jit import kernel
 from covey_core.options import Checkpoint
 from covey_core.sorting import keep_best
 
 _BUCKET = 64
 _SHRINK = 3
-_P = np.zeros(2, np.float32)
 
 
 def fractionate_nodes(
@@ -50,14 +49,12 @@ def fractionate(vectors: Ragged, masses: Floats, p: int, checkpoint: Checkpoint)
             checkpoint()
             size = int(group_of[end - 1] - group_of[start]) + 1
             target = p if buckets == 1 else -(-size // _SHRINK)
-            _shrink(
-                vectors, masses, rows[start:end], group_of[start:end], target, count, column_of, _P
-            )
+            _shrink(vectors, masses, rows[start:end], group_of[start:end], target, count, column_of)
             count += target
         order = np.argsort(group_of, kind="stable")
         rows, group_of = rows[order], group_of[order]
     nearest = np.empty(rows.size, np.int32)
-    nearest[rows] = _nearest(vectors, masses[rows], rows, group_of, count, column_of, _P)
+    nearest[rows] = _nearest(vectors, masses[rows], rows, group_of, count, column_of)
     return nearest
 
 
@@ -77,18 +74,25 @@ def _third_commonest_terms(vectors: Ragged) -> Ints:
 @kernel
 def _shrink(
     vectors: Ragged, masses: Floats, rows: Ints, group_of: Ints, target: int, first: int,
-    column_of: Keys, P: Floats
+    column_of: Keys,
 ) -> None:  # fmt: skip
     """Merge a bucket's groups by group average, and number those left from `first` on."""
-    base, own_masses = group_of[0], np.empty(rows.size, np.float32)
-    sizes = np.zeros(group_of[-1] - base + 1, np.float32)
+    base, count = group_of[0], group_of[-1] - group_of[0] + 1
+    own_masses, sizes = np.empty(rows.size, np.float32), np.zeros(count, np.float32)
     for i in range(rows.size):
         group_of[i], own_masses[i] = group_of[i] - base, masses[rows[i]]
         sizes[group_of[i]] += own_masses[i]
-    sample = take_sample(vectors, rows, own_masses, MAX_VECTOR_TERMS, False, column_of, P)
+    sample = take_sample(vectors, rows, own_masses, False, NO_COMPANIONS, column_of)
     release(sample, column_of)
-    table = products(sample, make_groups(sample, group_of, sizes.size))
-    numbers = merge_down(table, sizes, target, True, np.inf)[0]
+    table = products(sample, make_groups(sample, group_of, count))
+    pairs = np.empty((count, count), np.float32)
+    for a in range(count):
+        for b in range(count):
+            pairs[a, b] = sizes[a] * sizes[b]
+    for i, group in enumerate(group_of):  # No vector is paired with itself.
+        table[group, group] -= sample.squares[i]
+        pairs[group, group] -= own_masses[i] * own_masses[i]
+    numbers = merge_down(Linkage(table, pairs), count, target, np.inf)[0]
     for i in range(rows.size):
         group_of[i] = first + numbers[group_of[i]]
 
@@ -101,9 +105,8 @@ def _nearest(
     group_of: Ints,
     count: int,
     column_of: Keys,
-    P: Floats,
 ) -> Ints:
-    sample = take_sample(vectors, rows, masses, MAX_VECTOR_TERMS, False, column_of, P)
+    sample = take_sample(vectors, rows, masses, False, NO_COMPANIONS, column_of)
     nearest = np.full(rows.size, -1, np.int32)
     nearest_centres(vectors, rows, sample, make_groups(sample, group_of, count), column_of, nearest)
     release(sample, column_of)

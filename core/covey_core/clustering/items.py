@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from covey_core.arrays import Ints, Ragged, offsets_of
+from covey_core.arrays import Ints, Keys, Ragged, offsets_of
 
 
 class Items(NamedTuple):
@@ -13,6 +13,7 @@ class Items(NamedTuple):
 
     vectors: Ragged
     embeddings: NDArray[np.int8]
+    companions: Keys
     rows: Ints
     """Each item's row of `vectors` and `embeddings`."""
     bounds: Ints
@@ -24,4 +25,4 @@ class Items(NamedTuple):
         """The items at these ascending positions."""
         bounds = offsets_of(self.bounds[chosen + 1] - self.bounds[chosen]).astype(np.int32)
         ranks = self.ranks[chosen[chosen < self.ranks.size]]
-        return Items(self.vectors, self.embeddings, self.rows[chosen], bounds, ranks)
+        return self._replace(rows=self.rows[chosen], bounds=bounds, ranks=ranks)

@@ -1,53 +1,95 @@
 """Merge groups two at a time, knowing only the dot products of their sums."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from covey_core.arrays import Floats, Ints
 from covey_core.jit import inlined, kernel
 
 
+class Linkage(NamedTuple):
+    """What decides a merge. Both tables add up when groups merge."""
+
+    products: Floats
+    """For every two groups, the sum of their members' dot products."""
+    pairs: Floats
+    """The number of those products, for group-average merging; otherwise it is empty."""
+
+
 @inlined
-def _cost(products: Floats, sizes: Floats, a: int, b: int, by_average: bool) -> np.float32:
-    if by_average:  # Among unrelated groups, the smallest go first.
-        return np.float32(1e-9) * (sizes[a] + sizes[b]) - products[a, b] / (sizes[a] * sizes[b])
-    joined = products[a, a] + products[b, b] + np.float32(2) * products[a, b]
-    return np.float32(sizes[a] + sizes[b] - np.sqrt(max(joined, np.float32(0))))
+def _joined(table: Floats, a: int, b: int) -> np.float32:
+    return np.float32(max(table[a, a] + table[b, b] + table[a, b] + table[a, b], np.float32(0)))
+
+
+@inlined
+def _cost(linkage: Linkage, a: int, b: int) -> np.float32:
+    products, pairs = linkage
+    if pairs.size:  # Among unrelated groups, the smallest go first.
+        count = _joined(pairs, a, b)
+        return np.float32(np.float32(1e-12) * count - _joined(products, a, b) / count)
+    apart = np.sqrt(abs(products[a, a])) + np.sqrt(abs(products[b, b]))
+    return np.float32(apart - np.sqrt(_joined(products, a, b)))
+
+
+@inlined
+def _absorb(table: Floats, a: int, b: int, count: int) -> None:
+    square = _joined(table, a, b)
+    for other in range(count):
+        table[a, other] = table[other, a] = table[a, other] + table[b, other]
+    table[a, a] = square
 
 
 @kernel
-def merge_down(
-    products: Floats, sizes: Floats, target: int, by_average: bool, max_cost: float
-) -> tuple[Ints, int]:
+def merge_down(linkage: Linkage, count: int, target: int, max_cost: float) -> tuple[Ints, int]:
     """Make the cheapest merge until `target` groups remain, or it would cost over `max_cost`.
 
-    `by_average` merges the groups whose members are most alike on average, and `sizes` counts
-    members. Otherwise the cost is the loss of summed length, and `sizes` holds the lengths.
-    Returns each group's new number, and how many there are. Overwrites the arguments.
+    With pairs, the union whose members are most alike on average is the cheapest. Without, the
+    cost is the loss of summed length. Returns each group's new number, and how many there are.
     """
-    count = sizes.size
-    alive, merged_into = np.empty(count, np.int32), np.empty(count, np.int32)
-    for group in range(count):
-        alive[group] = merged_into[group] = group
-    while count > target:
-        least, keep, drop = np.float32(np.inf), 0, 1
-        for i in range(count):
-            for j in range(i + 1, count):
-                cost = _cost(products, sizes, alive[i], alive[j], by_average)
-                if cost < least:
-                    least, keep, drop = cost, i, j
-        if least > max_cost:
+    merged_into, costs = np.empty(count, np.int32), np.full((count, count), np.inf, np.float32)
+    for a in range(count):
+        merged_into[a] = a
+        for b in range(a + 1, count):
+            costs[a, b] = _cost(linkage, a, b)
+    least = np.empty(count, np.float32)
+    for a in range(count):
+        least[a] = _minimum(costs[a])
+    for _ in range(count - target):
+        a = _position_of_minimum(least)
+        b = _position_of_minimum(costs[a])
+        if least[a] > max_cost or b <= a:
             break
-        a, b = alive[keep], alive[drop]
-        square = products[a, a] + products[b, b] + np.float32(2) * products[a, b]
-        for other in alive[:count]:
-            products[a, other] = products[other, a] = products[a, other] + products[b, other]
-        products[a, a], merged_into[b] = square, a
-        sizes[a] = sizes[a] + sizes[b] if by_average else np.sqrt(max(square, np.float32(0)))
-        count -= 1
-        for i in range(drop, count):
-            alive[i] = alive[i + 1]
-    numbers, count = np.empty(sizes.size, np.int32), 0
-    for group in range(sizes.size):  # A group only ever joins an earlier one.
-        numbers[group] = count if merged_into[group] == group else numbers[merged_into[group]]
-        count += merged_into[group] == group
-    return numbers, count
+        for table in linkage:
+            if table.size:
+                _absorb(table, a, b, count)
+        merged_into[b], least[b] = a, np.inf
+        for other in range(count):
+            if merged_into[other] == other and other != a:
+                was_least = other < b and least[other] in (costs[other, a], costs[other, b])
+                costs[min(a, other), max(a, other)] = _cost(linkage, a, other)
+                costs[other, b] = np.inf
+                least[other] = (
+                    _minimum(costs[other]) if was_least else min(least[other], costs[other, a])
+                )
+        costs[a, b] = np.inf
+        least[a] = _minimum(costs[a])
+    numbers, left = np.empty(count, np.int32), 0
+    for group in range(count):  # A group only ever joins an earlier one.
+        numbers[group] = left if merged_into[group] == group else numbers[merged_into[group]]
+        left += merged_into[group] == group
+    return numbers, left
+
+
+@inlined
+def _position_of_minimum(values: Floats) -> int:
+    best, least = 0, values[0]
+    for i in range(1, values.size):
+        if values[i] < least:
+            best, least = i, values[i]
+    return best
+
+
+@inlined
+def _minimum(values: Floats) -> np.float32:
+    return np.float32(values[_position_of_minimum(values)])

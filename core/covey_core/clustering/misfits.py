@@ -3,7 +3,7 @@
 import numpy as np
 
 from covey_core.arrays import Flags, Floats, Ints, Keys
-from covey_core.clustering.groups import make_groups, squared_lengths
+from covey_core.clustering.groups import make_groups
 from covey_core.clustering.items import Items
 from covey_core.clustering.sample import best_entries, release, take_sample, term_columns
 from covey_core.entries import MAX_VECTOR_TERMS, term_of, weight_of
@@ -19,18 +19,18 @@ def find_misfits(items: Items, members: Ints) -> Flags:
     An item that is alone has nothing in common with any; one that has copies is no misfit.
     """
     step = members.size // _SAMPLE + 1
-    fits = _fits(items, items.rows[members], step, term_columns(), np.zeros(2, np.float32))
+    fits = _fits(items, items.rows[members], step, term_columns())
     has_copies = items.bounds[members + 1] - items.bounds[members] > 1
     is_misfit: Flags = (fits <= _SHARE_OF_TYPICAL * np.median(fits) + 1e-4) & ~has_copies
     return is_misfit
 
 
 @kernel
-def _fits(items: Items, rows: Ints, step: int, column_of: Keys, P: Floats) -> Floats:
+def _fits(items: Items, rows: Ints, step: int, column_of: Keys) -> Floats:
     """Each row's dot product with the sum of every `step`th row, itself left out."""
     sampled = rows[::step].copy()
     masses = np.ones(sampled.size, np.float32)
-    sample = take_sample(items.vectors, sampled, masses, MAX_VECTOR_TERMS, True, column_of, P)
+    sample = take_sample(items.vectors, sampled, masses, True, items.companions[:0], column_of)
     sums = make_groups(sample, np.zeros(sampled.size, np.int32), 1).sums
     fits = np.zeros(rows.size, np.float32)
     for i in range(rows.size):

@@ -1,63 +1,69 @@
 """Root passes: score each row against the square roots of the groups' term sums.
 
-The root keeps a few heavy terms from deciding, and the row's own share is left out.
+The root keeps a few heavy terms from deciding, and the row's own share is left out. Rows belong
+to all groups in part, so that weak evidence can spread before anything is settled.
 """
 
 import numpy as np
 
-from covey_core.arrays import Floats
+from covey_core.arrays import Floats, Ints
 from covey_core.clustering.groups import Groups, best_group
 from covey_core.clustering.sample import Sample
 from covey_core.jit import inlined, kernel
-from covey_core.simd import LANES, larger, load, one_hot, root, splat, store, total
+from covey_core.simd import LANES, larger, load, root, rough_root, splat, store, total
 
-HARD = 0
+_EMPTY_GROUP = 0.3
+"""Added to each group's total, so that a nearly empty one does not win by its few terms."""
+_SMALLEST_CHANGE = 1e-3
+_FLOOR = 1e-6
+"""Keeps powers out of the subnormal range, where arithmetic is slow."""
 
 
 @kernel
-def column_totals(groups: Groups) -> Floats:
-    width = groups.barred.size
-    totals = np.empty(width, np.float32)
-    for lane in range(0, width, LANES):
-        running = splat(0)
-        for at in range(lane, groups.sums.size, width):
-            running += load(groups.sums, at)
-        store(totals, lane, running)
-    return totals
-
-
-@inlined
-def _score(
-    sample: Sample,
-    row: int,
-    sums: Floats,
-    totals: Floats,
-    shares: Floats,
-    scores: Floats,
-    P: Floats,
-) -> np.float32:
-    """Fill `scores`, and return the sum of the row's values."""
-    width, mass = scores.size, np.float32(0)
-    for lane in range(0, width, LANES):
-        share, score, mass = load(shares, row * width + lane), splat(0), np.float32(0)
+def root_passes(sample: Sample, groups: Groups, powers: Ints) -> None:
+    """Make a pass for each power. A row's shares are in proportion to its scores to that power."""
+    size, width = groups.of.size, groups.barred.size
+    masses, totals = np.zeros(size, np.float32), np.zeros(width, np.float32)
+    shares, scores = np.zeros((size, width), np.float32), np.empty(width, np.float32)
+    for row in range(size):
         for at in range(sample.offsets[row], sample.offsets[row + 1]):
-            value = sample.values[at]
-            others = load(sums, sample.columns[at] * width + lane) - share * value
-            score += root(larger(others, 0)) * value
-            mass += value
-        store(scores, lane, score / root(larger(load(totals, lane) - share * mass, 0) + P[2]))
-    return mass
+            masses[row] += sample.values[at]
+        shares[row, groups.of[row]] = 1
+        totals[groups.of[row]] += masses[row]
+    for power in powers:
+        for row in range(size):
+            for lane in range(0, width, LANES):
+                share = load(shares, row * width + lane)
+                others = larger(load(totals, lane) - share * masses[row], 0) + _EMPTY_GROUP
+                score = _root_dots(sample, row, groups.sums, lane, share) / root(others)
+                store(scores, lane, larger(score + load(groups.barred, lane), 0))
+            best, top = best_group(scores)
+            if top > 1e-9:
+                groups.of[row] = best
+                _sharpen(scores, top, power)
+                _move(sample, row, masses[row], groups.sums, totals, shares, scores)
 
 
 @inlined
-def _sharpen(scores: Floats, best: int, top: np.float32, squarings: int) -> None:
+def _root_dots(sample: Sample, row: int, sums: Floats, lane: int, share: np.float32) -> np.float32:
+    width, even, odd = sums.shape[1], splat(0), splat(0)
+    for at in range(sample.offsets[row], sample.offsets[row + 1]):
+        value = sample.values[at]
+        others = load(sums, sample.columns[at] * width + lane) - share * value
+        even, odd = odd, even + rough_root(larger(others, 0)) * value
+    return even + odd  # type: ignore[no-any-return]
+
+
+@inlined
+def _sharpen(scores: Floats, top: np.float32, power: int) -> None:
     """Turn scores into shares that add up to 1."""
     running = splat(0)
     for lane in range(0, scores.size, LANES):
-        share = load(scores, lane) / top if squarings else one_hot(best - lane)
-        for _ in range(squarings):
-            # The floor keeps the numbers out of the subnormal range, where arithmetic is slow.
-            share = larger(share * share, 1e-6)
+        base, share, bits = larger(load(scores, lane) / top, _FLOOR), splat(1), power
+        while bits:
+            if bits & 1:
+                share = larger(share * base, _FLOOR)
+            base, bits = larger(base * base, _FLOOR), bits >> 1
         store(scores, lane, share)
         running += share
     whole = total(running)
@@ -65,34 +71,32 @@ def _sharpen(scores: Floats, best: int, top: np.float32, squarings: int) -> None
         store(scores, lane, load(scores, lane) / whole)
 
 
-@kernel
-def root_passes(sample: Sample, groups: Groups, schedule: np.ndarray, P: Floats) -> None:
-    """Make a pass for each number in `schedule`.
+@inlined
+def _move(
+    sample: Sample, row: int, mass: np.float32, sums: Floats, totals: Floats,
+    shares: Floats, new_shares: Floats,
+) -> None:  # fmt: skip
+    width = totals.size
+    for lane in range(0, width, LANES):
+        change = load(new_shares, lane) - load(shares, row * width + lane)
+        if total(change * change) > _SMALLEST_CHANGE / (width // LANES):
+            store(shares, row * width + lane, load(new_shares, lane))
+            store(totals, lane, load(totals, lane) + change * mass)
+            for at in range(sample.offsets[row], sample.offsets[row + 1]):
+                cell = sample.columns[at] * width + lane
+                store(sums, cell, load(sums, cell) + change * sample.values[at])
 
-    A row belongs to all groups in proportion to its scores, squared that many times. In a HARD
-    pass it belongs to the best alone.
-    """
-    width, totals = groups.barred.size, column_totals(groups)
-    shares, scores = np.zeros((groups.of.size, width), np.float32), np.empty(width, np.float32)
-    for row in range(groups.of.size):
-        shares[row, groups.of[row]] = 1
-    for squarings in schedule:
-        for row in range(groups.of.size):
-            mass = _score(sample, row, groups.sums, totals, shares, scores, P)
-            for lane in range(0, width, LANES):
-                store(scores, lane, larger(load(scores, lane) + load(groups.barred, lane), 0))
-            best, top = best_group(scores)
-            if top <= 0:
-                continue
-            groups.of[row] = best
-            _sharpen(scores, best, top, squarings)
-            for lane in range(0, width, LANES):
-                change = load(scores, lane) - load(shares, row * width + lane)
-                if total(change * change) > P[3]:
-                    store(shares, row * width + lane, load(scores, lane))
-                    store(totals, lane, load(totals, lane) + change * mass)
-                    for at in range(sample.offsets[row], sample.offsets[row + 1]):
-                        cell = sample.columns[at] * width + lane
-                        store(
-                            groups.sums, cell, load(groups.sums, cell) + change * sample.values[at]
-                        )
+
+@kernel
+def root_table(sample: Sample, groups: Groups) -> Floats:
+    """Turn the sums into a table that scores undamped vectors as a root pass would."""
+    sums, width = groups.sums, groups.barred.size
+    for lane in range(0, width, LANES):
+        totals = splat(_EMPTY_GROUP)
+        for column in range(sample.terms.size):
+            totals += load(sums, column * width + lane)
+        scale = larger(splat(1) / root(totals) + load(groups.barred, lane), 0)
+        for column in range(sample.terms.size):
+            roots = rough_root(larger(load(sums, column * width + lane), 0))
+            store(sums, column * width + lane, roots * scale * sample.damping[column])
+    return sums

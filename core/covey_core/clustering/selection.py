@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey_core.arrays import Ints, Longs
+from covey_core.arrays import Ints
 from covey_core.clustering.items import Items
 from covey_core.hierarchy import ROOT, Hierarchy
 from covey_core.jit import inlined, kernel

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey_core.arrays import Bytes, Floats, Ints, Keys, Longs, Ragged
+from covey_core.arrays import Bytes, Floats, Ints, Keys, Longs
 from covey_core.collection import Collection
 from covey_core.jit import inlined, kernel
 from covey_core.labels.mentions import Mentions, find_mentions

@@ -77,5 +77,7 @@ def _keep_ablest(
             abilities.inter[i] = inter_ability(weights[i], totals[column], neurons.masses.size)
             neurons.table[column, neuron] = moments[column, 0] = moments[column, 1] = 0
         start, end = kept.offsets[neuron], kept.offsets[neuron + 1]
-        for at, i in enumerate(choose_ablest(abilities, features.size, np.int64(end - start).item())):
+        for at, i in enumerate(
+            choose_ablest(abilities, features.size, np.int64(end - start).item())
+        ):
             kept.columns[start + at], kept.values[start + at] = features[i], weights[i]

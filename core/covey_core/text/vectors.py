@@ -1,13 +1,12 @@
 """Turn each document's tokens into its vector, its best phrases and their spellings."""
 
 import math
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from covey_core.arrays import Bytes, Flags, Floats, Hashes, Ints, Keys, Ragged, frozen
+from covey_core.arrays import Bytes, Flags, Floats, Ints, Ragged, frozen
 from covey_core.collection import (
     MAX_COUNT,
     MAX_PHRASES,
@@ -25,10 +24,11 @@ from covey_core.text.repeats import find_boilerplate
 from covey_core.text.tally import ABSENT
 from covey_core.text.tokens import IN_TITLE, OPENS_CLAUSE, WEAK, Tokens
 
-_TITLE_COUNT = int(os.environ.get("TC", 2))
-_WEAK_WEIGHT = float(os.environ.get("WW", 0.5))
-_LONE_WEIGHT = float(os.environ.get("LW", 0.5))
-_BOILERPLATE_WEIGHT = float(os.environ.get("BW", 0.15))
+_SHORT_TEXT = 40
+"""In a longer document, the words of the title count twice."""
+_WEAK_WEIGHT = 0.3
+_LONE_WEIGHT = 0.5
+_BOILERPLATE_WEIGHT = 0.15
 _COUNT_WEIGHTS = np.array(
     [_BOILERPLATE_WEIGHT, *(1 + math.log(n) for n in range(1, MAX_COUNT + 1))], "f4"
 )
@@ -73,9 +73,7 @@ def vectorise(
     is_boilerplate = find_boilerplate(tokens, passages)
     idf = _idf(frequencies, document_count)
     evidence = _Evidence(terms, frequencies, idf, pairs, triples, is_boilerplate, document_count)
-    vectors, counts, phrases, spellings = _describe_documents(
-        tokens, repeats, evidence, _COUNT_WEIGHTS, _TITLE_COUNT, _WEAK_WEIGHT
-    )
+    vectors, counts, phrases, spellings = _describe_documents(tokens, repeats, evidence)
     return Wording(
         Ragged.of(*vectors),
         Ragged.of(vectors[0], counts),
@@ -85,10 +83,7 @@ def vectorise(
 
 def _idf(frequencies: Ints, document_count: int) -> Floats:
     # Rounding to single precision hides the last bit, in which processors' logarithms differ.
-    idf = (
-        float(os.environ.get("I0", 1)) + np.log((1 + document_count) / (1.0 + frequencies))
-    ).astype(np.float32)
-    idf = idf ** np.float32(os.environ.get("IP", 1))
+    idf = (1 + np.log((1 + document_count) / (1.0 + frequencies))).astype(np.float32)
     # A word that no other document holds cannot join two of them, so it must not crowd out others.
     return frozen(np.where(frequencies == 1, idf * np.float32(_LONE_WEIGHT), idf))
 
@@ -108,9 +103,7 @@ def _naturalness(traits: int) -> int:
 
 
 @inlined
-def _count_stems(
-    tokens: Tokens, start: int, end: int, evidence: _Evidence, seen: _Scratch, TC: int
-) -> None:
+def _count_stems(tokens: Tokens, start: int, end: int, evidence: _Evidence, seen: _Scratch) -> None:
     for token in range(start, end):
         stem, traits = tokens.stems[token], tokens.traits[token]
         if seen.counts[stem] < 0:
@@ -118,22 +111,22 @@ def _count_stems(
         if not evidence.is_boilerplate[token]:
             if _naturalness(traits) > _naturalness(tokens.traits[seen.models[stem]]):
                 seen.models[stem] = token
-            step = TC if traits & IN_TITLE else 1
+            step = 2 if traits & IN_TITLE and end - start > _SHORT_TEXT else 1
             seen.counts[stem] = min(seen.counts[stem] + step, MAX_COUNT)
 
 
 @inlined
 def _best_stems(
     tokens: Tokens, start: int, end: int, evidence: _Evidence, seen: _Scratch,
-    weights: Floats, stems: Ints, CW: Floats, WW: float
+    weights: Floats, stems: Ints
 ) -> int:  # fmt: skip
     found = 0
     for token in range(start, end):
         stem = tokens.stems[token]
         if seen.models[stem] == token and evidence.terms[stem] != ABSENT:
-            weight = CW[seen.counts[stem]] * evidence.idf[stem]
+            weight = _COUNT_WEIGHTS[seen.counts[stem]] * evidence.idf[stem]
             if tokens.traits[token] & WEAK:
-                weight *= np.float32(WW)
+                weight *= np.float32(_WEAK_WEIGHT)
             found = keep_best(weights, stems, found, weight, stem)
     return found
 
@@ -204,7 +197,7 @@ def _spell(tokens: Tokens, first: int, last: int, spellings: Bytes, at: int) -> 
 
 @kernel
 def _describe_documents(
-    tokens: Tokens, repeats: Repeats, evidence: _Evidence, CW: Floats, TC: int, WW: float
+    tokens: Tokens, repeats: Repeats, evidence: _Evidence
 ) -> tuple[Ragged, Bytes, Ragged, Ragged]:
     documents, room, stem_count = tokens.offsets.size - 1, tokens.stems.size, tokens.stem_keys.size
     offsets = np.zeros((3, documents + 1), np.int64)
@@ -221,8 +214,8 @@ def _describe_documents(
     entry = record = spelled = 0
     for document in range(documents):
         start, end = int(tokens.offsets[document]), int(tokens.offsets[document + 1])
-        _count_stems(tokens, start, end, evidence, seen, TC)
-        found = _best_stems(tokens, start, end, evidence, seen, weights, stems, CW, WW)
+        _count_stems(tokens, start, end, evidence, seen)
+        found = _best_stems(tokens, start, end, evidence, seen, weights, stems)
         square = 0.0
         for place in range(found):
             square += float(weights[place]) ** 2
