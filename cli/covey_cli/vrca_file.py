@@ -12,10 +12,9 @@ from typing import Any, TextIO
 import click
 import numpy as np
 
-import covey_core
 from covey import VrcaResponse
 from covey_cli.progress import COMPILING
-from covey_core import Answer, Index, VrcaOptions
+from covey_core import Answer, Index, VrcaOptions, vrca
 from covey_core.container import looks_like_index
 from covey_core.errors import CoveyError
 from covey_core.jit import announce_compiling
@@ -34,7 +33,7 @@ def cluster_index_file(path: Path, out: Path, given: dict[str, Any]) -> VrcaResp
     options = VrcaOptions(**chosen)
     index = Index.open(path)
     with _replacing(out) as file, announce_compiling(lambda: click.echo(COMPILING, err=True)):
-        answer = covey_core.vrca(index, None, options)
+        answer = vrca(index, None, options)
         _write(_rows(answer, options.depth), file, _SEPARATORS.get(out.suffix.lower()))
         for cluster in answer.clusters:
             for each in (cluster, *cluster.subclusters):

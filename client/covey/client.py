@@ -18,7 +18,20 @@ _Browse = TypeVar("_Browse")
 _Description = TypeVar("_Description")
 
 _Metadata = tuple[tuple[str, str], ...]
+_BLOCK = 512
 _ENUM_PREFIXES = {"method": "METHOD_", "test": "GOODNESS_TEST_"}
+
+
+def _request(kind: type, fields: dict[str, Any]) -> object:
+    ids = fields.get("doc_ids")
+    if not isinstance(ids, list | tuple) or len(ids) <= _BLOCK:
+        return kind(**fields)
+    # Slicing fetches a block's strings from memory all at once, where protobuf would wait for
+    # them one by one.
+    request = kind(**fields | {"doc_ids": ()})
+    for start in range(0, len(ids), _BLOCK):
+        request.doc_ids.extend(ids[start : start + _BLOCK])
+    return request
 
 
 class _Calls(ABC, Generic[_Subset, _Vrca, _Browse, _Description]):
@@ -85,7 +98,7 @@ class _Calls(ABC, Generic[_Subset, _Vrca, _Browse, _Description]):
         metadata = self._metadata
         if request_id := fields.pop("request_id", None):
             metadata += (("x-request-id", request_id),)
-        return self._send(rpc, request_type(**fields), timeout, metadata)
+        return self._send(rpc, _request(request_type, fields), timeout, metadata)
 
     @abstractmethod
     def _send(self, rpc: Any, request: object, timeout: float, metadata: _Metadata) -> object: ...

@@ -1,5 +1,6 @@
 """The indexes that a worker serves, kept in step with their files."""
 
+import mmap
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -59,6 +60,7 @@ class _Watched:
     def load(self, path: Path) -> None:
         """Verify and warm a file, then swap it in. Calls in progress keep the old map alive."""
         mapped = Mapped(self.name, index := Index.open(path))
+        _map_pages(index)
         warm_up(index)
         self.mapped = mapped
         info = index.info
@@ -90,6 +92,12 @@ class _Watched:
         except OSError:
             return None
         return FileVersion.of(stat), stat.st_ctime_ns
+
+
+def _map_pages(index: Index) -> None:
+    """Take the page faults now, or the first few thousand calls would each take some."""
+    for array in index.container.arrays.values():
+        array.reshape(-1)[:: mmap.PAGESIZE // array.itemsize].max(initial=0)
 
 
 class Catalog:

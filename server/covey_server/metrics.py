@@ -75,6 +75,10 @@ class Metrics:
             "covey_unclustered_ids", "Known ids left out of the clusters.", workers, index=indexes
         )
 
+    def count(self, rpc: str, code: str, seconds: float) -> None:
+        self.requests.add((rpc, code))
+        self.duration.observe((rpc, code), seconds)
+
     def tallies(self) -> list[Tally]:
         return list(vars(self).values())
 

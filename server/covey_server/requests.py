@@ -1,66 +1,68 @@
-"""Translates a request's fields into the core's options, which check their ranges."""
+"""Reads a clustering request into the core's terms. The core's options check their own ranges."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from functools import lru_cache
+from typing import Any, Generic, TypeVar
 
-from covey.v1 import cluster_service_pb2 as api
+from google.protobuf.message import Message
+
 from covey_core.errors import RequestError
-from covey_core.options import (
-    BrowseOptions,
-    Document,
-    GoodnessTest,
-    Method,
-    SubsetOptions,
-    VrcaOptions,
-)
+from covey_core.options import Document, GoodnessTest, Method, Options
+from covey_core.strings import Strings
+from covey_server import wire
 
-HitsRequest = api.ClusterSubsetRequest | api.VrcaRequest
+Kind = TypeVar("Kind", bound=Options)
 
-# The fields that the server acts on. Every other is an option of the same name.
-_NOT_OPTIONS = {"doc_ids", "tokens", "documents", "index", "assignments", "whole_corpus"}
 _ENUMS: dict[str, type[IntEnum]] = {"test": GoodnessTest, "method": Method}
+_REMEMBERED_BYTES = 128
 
 
-def subset_options(request: api.ClusterSubsetRequest) -> SubsetOptions:
-    return SubsetOptions(**_options(request, request.assignments))
+@dataclass(frozen=True, slots=True)
+class Request(Generic[Kind]):
+    """All of a request but its ids or tokens."""
+
+    options: Kind
+    index: str
+    documents: Sequence[Document]
+    assignments: bool
+    whole_corpus: bool
 
 
-def vrca_options(request: api.VrcaRequest) -> VrcaOptions:
-    return VrcaOptions(**_options(request, request.assignments))
+def read(message: type[Message], options: type[Kind], data: bytes) -> tuple[Strings, Request[Kind]]:
+    strings, rest = wire.split_request(message, data)
+    # Most calls repeat the options of an earlier one.
+    translate: Any = _remembered if len(rest) <= _REMEMBERED_BYTES else _translate
+    return strings, translate(message, options, rest)
 
 
-def browse_options(request: api.BrowseRequest) -> BrowseOptions:
-    return BrowseOptions(**_options(request, assignments=False))
-
-
-def documents_of(request: HitsRequest) -> list[Document]:
-    return [Document(each.id, each.title, each.text) for each in request.documents]
-
-
-def check_whole_corpus(request: api.VrcaRequest, id_count: int) -> None:
-    given = {
-        "doc_ids": id_count,
-        "documents": request.documents,
-        "assignments": request.assignments,
-    }
+def check_whole_corpus(request: Request[Any], ids: Strings) -> None:
+    given = {"doc_ids": ids.size, "documents": request.documents, "assignments": request.assignments}
     for field, value in given.items():
         if value:
             message = f"whole_corpus excludes {field}. Omit one of them."
             raise RequestError(message, "WHOLE_CORPUS_CONFLICT", field=field)
 
 
-def _options(request: HitsRequest | api.BrowseRequest, assignments: bool) -> dict[str, Any]:
-    """Only the fields that are set, so that the core's defaults stand for the rest."""
-    options = {}
-    for field, value in request.ListFields():
-        name = field.name
-        if name in _ENUMS:
-            options[name] = _member(name, value)
-        elif name not in _NOT_OPTIONS:
-            options[name] = tuple(value) if field.is_repeated else value
-    if assignments:  # They replace the lists of ids. A negative count is still refused.
-        options["max_ids_per_cluster"] = min(options.get("max_ids_per_cluster", 0), 0)
-    return options
+def _translate(message: type[Message], options: type[Kind], data: bytes) -> Request[Kind]:
+    """Each other field that is set is the option of its name. The rest keep the core's defaults."""
+    parsed = wire.parse(message, data)
+    fields: dict[str, Any] = {
+        field.name: tuple(value) if field.is_repeated else value
+        for field, value in parsed.ListFields()
+        if field.number > 1
+    }
+    index, whole_corpus = fields.pop("index", ""), fields.pop("whole_corpus", False)
+    documents = [Document(each.id, each.title, each.text) for each in fields.pop("documents", ())]
+    if assignments := fields.pop("assignments", False):
+        # They replace the lists of ids. A negative count is still refused.
+        fields["max_ids_per_cluster"] = min(fields.get("max_ids_per_cluster", 0), 0)
+    fields |= {name: _member(name, fields[name]) for name in _ENUMS if name in fields}
+    return Request(options(**fields), index, documents, assignments, whole_corpus)
+
+
+_remembered = lru_cache(256)(_translate)
 
 
 def _member(field: str, number: int) -> Any:

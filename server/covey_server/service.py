@@ -4,12 +4,13 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from importlib.metadata import version
 from time import perf_counter
+from typing import Any
 
 from grpc import StatusCode
 
 import covey_core
 from covey.v1 import cluster_service_pb2 as api
-from covey_core import Index, cluster_subset
+from covey_core import BrowseOptions, Index, SubsetOptions, VrcaOptions, cluster_subset, vrca
 from covey_core.answer import Answer
 from covey_core.limits import LIMITS
 from covey_server import requests, wire
@@ -32,41 +33,35 @@ class Service:
         }
 
     def cluster_subset(self, data: bytes, call: Call) -> bytes:
-        start = perf_counter()
-        ids, request = wire.read_request(api.ClusterSubsetRequest, data)
-        options, documents = requests.subset_options(request), requests.documents_of(request)
+        ids, request = requests.read(api.ClusterSubsetRequest, SubsetOptions, data)
 
         def work(index: Index | None) -> Answer:
-            return cluster_subset(index, ids, options, documents, call.checkpoint)
+            return cluster_subset(index, ids, request.options, request.documents, call.checkpoint)
 
-        return self._answer(call, start, request.index, work, request.assignments)
+        return self._answer(request, call, work)
 
     def vrca(self, data: bytes, call: Call) -> bytes:
-        start = perf_counter()
-        ids, request = wire.read_request(api.VrcaRequest, data)
-        options, documents = requests.vrca_options(request), requests.documents_of(request)
+        ids, request = requests.read(api.VrcaRequest, VrcaOptions, data)
         if request.whole_corpus:
             self._check_browsing("whole_corpus")
-            requests.check_whole_corpus(request, ids.size)
+            requests.check_whole_corpus(request, ids)
             call.make_way()
 
         def work(index: Index | None) -> Answer:
             hits = None if request.whole_corpus else ids
-            return covey_core.vrca(index, hits, options, documents, call.checkpoint)
+            return vrca(index, hits, request.options, request.documents, call.checkpoint)
 
-        return self._answer(call, start, request.index, work, request.assignments)
+        return self._answer(request, call, work)
 
     def browse(self, data: bytes, call: Call) -> bytes:
-        start = perf_counter()
         self._check_browsing("Browse")
-        tokens, request = wire.read_request(api.BrowseRequest, data)
-        options = requests.browse_options(request)
+        tokens, request = requests.read(api.BrowseRequest, BrowseOptions, data)
 
         def work(index: Index | None) -> Answer:
             assert index is not None
-            return covey_core.browse(index, tokens.decode(), options, call.checkpoint)
+            return covey_core.browse(index, tokens.decode(), request.options, call.checkpoint)
 
-        return self._answer(call, start, request.index, work, assignments=False)
+        return self._answer(request, call, work)
 
     def describe_index(self, data: bytes, call: Call) -> bytes:
         response = api.DescribeIndexResponse(
@@ -82,23 +77,17 @@ class Service:
         return response.SerializeToString(deterministic=True)
 
     def _answer(
-        self,
-        call: Call,
-        start: float,
-        name: str,
-        work: Callable[[Index | None], Answer],
-        assignments: bool,
+        self, request: requests.Request[Any], call: Call, work: Callable[[Index | None], Answer]
     ) -> bytes:
-        mapped = self._catalog.choose(name)
+        mapped = self._catalog.choose(request.index)
         call.index = mapped.name if mapped else ""
-        decoded = perf_counter()
+        decoding = perf_counter() - call.started
         with mapped or nullcontext() as index:
             answer = work(index)
             answered = perf_counter()
-            response = wire.write_response(answer, assignments)  # Ids may lie in the map.
+            response = wire.write_response(answer, request.assignments)  # Ids may lie in the map.
         call.answer = answer
-        encoding = perf_counter() - answered
-        call.stages = {"decode": decoded - start, **answer.seconds, "encode": encoding}
+        call.stages = (("decode", decoding), ("encode", perf_counter() - answered))
         return response
 
     def _check_browsing(self, what: str) -> None:

@@ -39,6 +39,11 @@ _WORKER_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     # gRPC's own messages are not JSON, and it writes one for each failed handshake.
     "GRPC_VERBOSITY": "NONE",
+    # glibc would hand a large call's arrays back to the system, for the next to fault them in
+    # again. Let it keep up to 64 MiB, in two pools rather than one for each thread.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+    "MALLOC_ARENA_MAX": "2",
 }
 _MAX_RESTART_DELAY = 10.0
 

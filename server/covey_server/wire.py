@@ -42,15 +42,15 @@ _DOC_IDS = _tag(api.Cluster.DOC_IDS_FIELD_NUMBER)
 _SUBCLUSTERS = _tag(api.Cluster.SUBCLUSTERS_FIELD_NUMBER)
 
 
-def parse(kind: type[Request], data: Any) -> Request:
+def parse(kind: type[Request], data: bytes) -> Request:
     try:
         return kind.FromString(data)
     except DecodeError:
         raise _malformed(kind) from None
 
 
-def read_request(kind: type[Request], data: bytes) -> tuple[Strings, Request]:
-    """The strings of the first field (ids or tokens), and a message with the other fields."""
+def split_request(kind: type[Message], data: bytes) -> tuple[Strings, bytes]:
+    """The strings of the first field (ids or tokens), and the rest, which must still be parsed."""
     buffer = np.frombuffer(data, np.uint8)
     starts, ends, checked, count, documents, labels = _scan(buffer)
     if checked < 0:
@@ -62,7 +62,7 @@ def read_request(kind: type[Request], data: bytes) -> tuple[Strings, Request]:
         check_size("doc_ids", count, "doc_ids")
         check_size("documents", documents, "documents")
     check_size("excluded_labels", labels, "excluded_labels")
-    return Strings(buffer, frozen(starts), frozen(ends)), parse(kind, memoryview(data)[checked:])
+    return Strings(buffer, frozen(starts), frozen(ends)), data[checked:]
 
 
 def write_response(answer: Answer, assignments: bool) -> bytes:
@@ -84,7 +84,7 @@ def write_response(answer: Answer, assignments: bool) -> bytes:
 
 
 def warm_up() -> None:
-    ids, _ = read_request(api.VrcaRequest, api.VrcaRequest(doc_ids=["a"]).SerializeToString())
+    ids, _ = split_request(api.VrcaRequest, api.VrcaRequest(doc_ids=["a"]).SerializeToString())
     first = np.zeros(1, np.int32)
     for assignments in (False, True):
         write_response(Answer([], "", ids, first, first, first), assignments)

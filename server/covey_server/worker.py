@@ -23,12 +23,12 @@ from covey_core.jit import announce_compiling
 from covey_core.limits import LIMITS
 from covey_server import wire
 from covey_server.admission import Gate
-from covey_server.calls import Runner
 from covey_server.indexes import POLL_SECONDS, Catalog
 from covey_server.logs import configure_logs, log
 from covey_server.metrics import SERVICE, Metrics
 from covey_server.ports import Address
 from covey_server.reports import Failed, Listening, Report
+from covey_server.runner import Runner
 from covey_server.service import Service
 from covey_server.settings import Settings
 
@@ -126,11 +126,11 @@ def _listen(
     checks: health.HealthServicer,
 ) -> grpc.Server:
     runner = Runner(settings, metrics)
-    gate = Gate(settings, runner, metrics)
+    gate = Gate(settings, runner)
     # This pool is left to health checks and reflection, so they answer under any load.
     server = grpc.server(ThreadPoolExecutor(8), interceptors=[gate], options=_options(settings))
     methods = Service(catalog, settings.allow_browse).methods()
-    handlers = {rpc: gate.handler(rpc, method) for rpc, method in methods.items()}
+    handlers = {rpc: runner.handler(rpc, method) for rpc, method in methods.items()}
     server.add_registered_method_handlers(SERVICE.full_name, handlers)
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
     services = [SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME]

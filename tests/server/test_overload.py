@@ -12,7 +12,7 @@ from grpc import StatusCode
 from covey import CallError
 from covey.v1 import cluster_service_pb2 as api
 from covey_server.admission import Gate
-from covey_server.calls import SLOW_PLACES, SLOW_QUEUE, Runner
+from covey_server.runner import SLOW_PLACES, SLOW_QUEUE, Runner
 from covey_server.metrics import Metrics
 from covey_server.security import Security
 from servers import Server, wait_until
@@ -64,9 +64,9 @@ class Worker:
             security=Security(), max_calls=99, default_deadline=default_deadline, log_calls=False
         )
         (metrics := Metrics(1, [])).claim(0)
-        gate = Gate(settings, Runner(settings, metrics), metrics)
+        gate = Gate(settings, runner := Runner(settings, metrics))
         self.server = grpc.server(ThreadPoolExecutor(1), interceptors=[gate])
-        handlers = {"ClusterSubset": gate.handler("ClusterSubset", self._method)}
+        handlers = {"ClusterSubset": runner.handler("ClusterSubset", self._method)}
         self.server.add_registered_method_handlers("covey.v1.ClusterService", handlers)
         self.address = f"127.0.0.1:{self.server.add_insecure_port('127.0.0.1:0')}"
         self.server.start()

@@ -30,14 +30,19 @@ requests = st.builds(
 )
 
 
+def read(kind, data):
+    ids, rest = wire.split_request(kind, data)
+    return ids, wire.parse(kind, rest)
+
+
 def assert_reads_as_protobuf_does(data):
     try:
         expected = Request.FromString(data)
     except DecodeError:
         with pytest.raises(RequestError, match="not a valid ClusterSubsetRequest"):
-            wire.read_request(Request, data)
+            read(Request, data)
         return False
-    ids, rest = wire.read_request(Request, data)
+    ids, rest = read(Request, data)
     assert ids.decode() == list(expected.doc_ids), data
     for message in (expected, rest):
         message.ClearField("doc_ids")
@@ -77,9 +82,9 @@ def test_agrees_with_protobuf_on_damaged_and_unusual_messages():
     ],
 )
 def test_counts_entries_before_parsing(kind, entry, count, reason):
-    wire.read_request(kind, entry * (count - 1))
+    wire.split_request(kind, entry * (count - 1))
     with pytest.raises(RequestError) as caught:
-        wire.read_request(kind, entry * count)
+        wire.split_request(kind, entry * count)
     assert (caught.value.reason, caught.value.details["value"]) == (reason, str(count))
 
 

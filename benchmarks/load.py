@@ -1,0 +1,287 @@
+"""Measure a server under load: throughput, tail latency, overload, memory and cold starts.
+
+The load comes from this process, over loopback, as ready-made random requests. Linux only.
+"""
+
+import common  # isort: skip
+
+import argparse
+import asyncio
+import itertools
+import os
+import random
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+
+import grpc
+import numpy as np
+import psutil
+
+from covey.v1 import cluster_service_pb2 as api
+from covey_core import Index
+
+RPC = "/covey.v1.ClusterService/ClusterSubset"
+DEADLINE = 1.0
+SIZES = (100, 1000, 15_000, 100_000)
+Table = tuple[list[str], list[list[object]]]
+
+
+@dataclass
+class Server:
+    address: str
+    workers: list[psutil.Process]
+    start_seconds: float
+
+    def cpu_seconds(self) -> float:
+        return sum(sum(worker.cpu_times()[:2]) for worker in self.workers)
+
+    def private_megabytes(self) -> float:
+        """Anonymous memory, so neither the index's pages nor the libraries'."""
+        infos = [worker.memory_info() for worker in self.workers]
+        return sum(info.rss - info.shared for info in infos) / 1e6
+
+
+@contextmanager
+def running(index: Path, workers: int = 1) -> Iterator[Server]:
+    started = time.perf_counter()
+    with common.serving(index, "--workers", workers) as address:
+        seconds = time.perf_counter() - started
+        for _ in range(3000):
+            children = psutil.Process().children(recursive=True)
+            found = [c for c in children if any(n.status == "LISTEN" for n in c.net_connections())]
+            if len(found) > workers:  # The supervisor listens too, for metrics.
+                break
+            time.sleep(0.1)
+        yield Server(address, [c for c in found if c.ppid() != os.getpid()], seconds)
+
+
+def make_requests(index: Index, hits: int) -> list[bytes]:
+    """Enough different requests that their documents do not stay in the processor's cache."""
+    rng = np.random.default_rng(hits)
+    picks = (
+        rng.choice(index.document_count, min(hits, index.document_count), replace=False)
+        for _ in range(2_000_000 // max(hits, 500))
+    )
+    ids = (index.ids.decode(rows) for rows in picks)
+    return [api.ClusterSubsetRequest(doc_ids=each, p=5).SerializeToString() for each in ids]
+
+
+def connect(address: str) -> grpc.Channel:
+    return grpc.insecure_channel(address, [("grpc.use_local_subchannel_pool", 1)])
+
+
+def peak_rate(server: Server, requests: Sequence[bytes], seconds: float, callers: int = 4) -> float:
+    """Answers a second, when each caller sends its next request as soon as it has an answer."""
+    stream, end = itertools.cycle(requests), time.perf_counter() + seconds
+
+    def caller(_: int) -> int:
+        with connect(server.address) as channel:
+            rpc, answers = channel.unary_unary(RPC), 0
+            while time.perf_counter() < end:
+                rpc(next(stream), timeout=60)
+                answers += 1
+        return answers
+
+    with ThreadPoolExecutor(callers) as pool:
+        answers = sum(pool.map(caller, range(callers)))
+    return answers / (time.perf_counter() - end + seconds)
+
+
+def schedule(rate: float, seconds: float, poisson: bool = False) -> list[float]:
+    count, rng = int(rate * seconds), random.Random(0)
+    if poisson:
+        return sorted(rng.uniform(0, seconds) for _ in range(count))
+    return [number / rate for number in range(count)]
+
+
+def latencies(server: Server, requests: Sequence[bytes], times: Sequence[float]) -> list[float]:
+    """Each answer's delay from when its call was due, so a stall counts against all it delays."""
+    start = time.perf_counter() + 0.1
+    due = zip(times, itertools.cycle(requests))
+
+    def caller(_: int) -> list[float]:
+        delays = []
+        for offset, request in due:
+            time.sleep(max(start + offset - time.perf_counter(), 0))
+            rpc(request, timeout=60)
+            delays.append(time.perf_counter() - start - offset)
+        return delays
+
+    with connect(server.address) as channel, ThreadPoolExecutor(8) as pool:
+        grpc.channel_ready_future(channel).result(60)
+        rpc = channel.unary_unary(RPC)
+        return list(itertools.chain.from_iterable(pool.map(caller, range(8))))
+
+
+async def flood(
+    address: str, requests: Sequence[bytes], rate: float, seconds: float
+) -> tuple[float, float, list[float]]:
+    """Send at `rate` whatever comes back. Returns calls and answers a second, and refusals' delays."""
+    answered, refused, pending = [], [], set()
+
+    async def call(request: bytes) -> None:
+        sent = time.perf_counter()
+        try:
+            await rpc(request, timeout=DEADLINE)
+            answered.append(time.perf_counter())
+        except grpc.aio.AioRpcError as error:
+            if error.code() is grpc.StatusCode.RESOURCE_EXHAUSTED:
+                refused.append(time.perf_counter() - sent)
+
+    async with grpc.aio.insecure_channel(address) as channel:
+        await channel.channel_ready()
+        rpc, stream, sent = channel.unary_unary(RPC), itertools.cycle(requests), 0
+        start = time.perf_counter()
+        while (elapsed := time.perf_counter() - start) < seconds:
+            for _ in range(min(int(elapsed * rate) - sent, 100)):
+                pending.add(task := asyncio.create_task(call(next(stream))))
+                task.add_done_callback(pending.discard)
+                sent += 1
+            await asyncio.sleep(0.001)
+        in_time = len(answered)  # Those that come while the queue drains do not count.
+        await asyncio.gather(*pending)
+    return sent / elapsed, in_time / elapsed, refused
+
+
+def percentiles(delays: Sequence[float]) -> list[str]:
+    median, tail = np.percentile(delays, [50, 99])
+    return [common.milliseconds(median), common.milliseconds(tail), f"{tail / median:.1f}"]
+
+
+@dataclass
+class Bench:
+    index: Path
+    requests: dict[int, list[bytes]]
+    seconds: float
+    soak_seconds: float
+
+    def throughput(self) -> Table:
+        rows: list[list[object]] = []
+        with running(self.index) as server:
+            for hits, requests in self.requests.items():
+                cpu, start = server.cpu_seconds(), time.perf_counter()
+                rate = peak_rate(server, requests, self.seconds)
+                cores = (server.cpu_seconds() - cpu) / (time.perf_counter() - start)
+                rows.append([f"{hits:,}", f"{rate:,.0f}", f"{cores:.2f}", f"{rate / cores:,.0f}"])
+        return ["Hits", "Calls a second, one worker", "Cores used", "Calls a second per core"], rows
+
+    def latency(self) -> Table:
+        rows: list[list[object]] = []
+        with running(self.index) as server:
+            for hits in SIZES[:3]:
+                rate = peak_rate(server, self.requests[hits], self.seconds / 2) / 2
+                for arrivals in ("even", "Poisson"):
+                    times = schedule(rate, self.seconds, arrivals == "Poisson")
+                    delays = latencies(server, self.requests[hits], times)
+                    rows.append([f"{hits:,}", f"{rate:,.0f}", arrivals, *percentiles(delays)])
+        return ["Hits", "Half of peak, calls a second", "Arrivals", "p50 ms", "p99 ms", "Ratio"], rows
+
+    def overload(self) -> Table:
+        rows: list[list[object]] = []
+        with running(self.index) as server:
+            for hits in SIZES[1:3]:
+                peak = peak_rate(server, requests := self.requests[hits], self.seconds / 2)
+                sent, good, refused = asyncio.run(
+                    flood(server.address, requests, 5 * peak, self.seconds)
+                )
+                refusal = percentiles(refused)[0] if refused else "none"
+                shares = [f"{sent / peak:.1f}x", f"{good / peak:.0%}"]
+                rows.append([f"{hits:,}", f"{peak:,.0f}", *shares, refusal])
+        return ["Hits", "Peak, calls a second", "Offered", "Goodput", "Refusal p50 ms"], rows
+
+    def neighbours(self) -> Table:
+        """Small calls, alone and beside a caller who sends 100,000 hits without a pause."""
+        rows: list[list[object]] = []
+        times, done = schedule(100, self.seconds), Event()
+
+        def bully(server: Server) -> None:
+            while not done.is_set():
+                peak_rate(server, self.requests[100_000], 0.5, callers=1)
+
+        with running(self.index) as server, ThreadPoolExecutor(1) as background:
+            rows.append(["alone", *percentiles(latencies(server, self.requests[100], times))[:2]])
+            background.submit(bully, server)
+            try:
+                delays = latencies(server, self.requests[100], times)
+            finally:
+                done.set()
+            rows.append(["beside 100,000-hit calls", *percentiles(delays)[:2]])
+        return ["100-hit calls on one worker", "p50 ms", "p99 ms"], rows
+
+    def memory(self) -> Table:
+        rows: list[list[object]] = []
+        for workers in (1, 2, 4):
+            with running(self.index, workers) as server:
+                peak_rate(server, self.requests[1000], self.seconds / 4, callers=8 * workers)
+                maps = [m for w in server.workers for m in w.memory_maps()]
+                ours = [m for m in maps if m.path == str(self.index.resolve())]
+                shared, copied = (sum(getattr(m, k) for m in ours) for k in ("pss", "anonymous"))
+                private = server.private_megabytes() / workers
+                rows.append([workers, f"{shared / 1e6:,.0f}", f"{copied / 1e6:,.0f}", f"{private:,.0f}"])
+        return ["Workers", "Index in memory, MB", "Of it copied", "Private MB per worker"], rows
+
+    def start(self) -> Table:
+        rows: list[list[object]] = []
+        # A copy, as the system keeps the pages of a file that any process has mapped.
+        with tempfile.TemporaryDirectory(dir=self.index.parent) as folder:
+            copy = Path(shutil.copy(self.index, folder))
+            with copy.open("rb") as file:
+                os.fsync(file.fileno())
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            for cache in ("cold", "warm"):
+                with running(copy) as server:
+                    delays = latencies(server, self.requests[1000], schedule(100, self.seconds / 2))
+                    rows.append([cache, f"{server.start_seconds:.1f}", *percentiles(delays)[:2]])
+        return ["Index's pages", "Seconds to SERVING", "First calls, p50 ms", "p99 ms"], rows
+
+    def soak(self) -> Table:
+        """All sizes mixed, at full speed. Any failed call ends the benchmark."""
+        counts = dict(zip(SIZES, (1000, 1000, 50, 5), strict=True))
+        mixed = [each for hits, count in counts.items() for each in self.requests[hits][:count]]
+        random.Random(0).shuffle(mixed)
+        rows: list[list[object]] = []
+        step, calls = self.soak_seconds / 10, 0.0
+        with running(self.index) as server:
+            for number in range(1, 11):
+                calls += peak_rate(server, mixed, step) * step
+                megabytes = server.private_megabytes()
+                rows.append([f"{number * step:.0f}", f"{calls:,.0f}", f"{megabytes:.0f}"])
+        return ["Seconds", "Calls so far", "Private MB"], rows
+
+
+PARTS = ["throughput", "latency", "overload", "neighbours", "memory", "start", "soak"]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = common.parser(__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--seconds", type=float, default=10, help="the length of one measurement")
+    parser.add_argument("--soak-seconds", type=float, default=600)
+    return parser.parse_args()
+
+
+def main() -> None:
+    if sys.platform != "linux":
+        sys.exit("This benchmark reads Linux's accounts of memory.")
+    arguments = parse_arguments()
+    index = common.mixed_index(arguments.work)
+    requests = {hits: make_requests(index, hits) for hits in SIZES}
+    bench = Bench(index.path, requests, arguments.seconds, arguments.soak_seconds)
+    del index  # Our own map would take a share of the pages.
+    with running(bench.index):
+        pass  # Compiles the kernels, if need be.
+    for part in arguments.only:
+        header, rows = getattr(bench, part)()
+        common.publish("performance.md", f"load-{part}", header, rows, arguments.write)
+
+
+if __name__ == "__main__":
+    main()
