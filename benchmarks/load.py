@@ -124,7 +124,7 @@ def latencies(server: Server, requests: Sequence[bytes], times: Sequence[float])
 async def flood(
     address: str, requests: Sequence[bytes], rate: float, seconds: float
 ) -> tuple[float, float, list[float]]:
-    """Send at `rate` whatever comes back. Returns calls and answers a second, and refusals' delays."""
+    """Send at `rate` regardless. Returns calls and answers a second, and each refusal's delay."""
     answered, refused, pending = [], [], set()
 
     async def call(request: bytes) -> None:
@@ -182,7 +182,14 @@ class Bench:
                     times = schedule(rate, self.seconds, arrivals == "Poisson")
                     delays = latencies(server, self.requests[hits], times)
                     rows.append([f"{hits:,}", f"{rate:,.0f}", arrivals, *percentiles(delays)])
-        return ["Hits", "Half of peak, calls a second", "Arrivals", "p50 ms", "p99 ms", "Ratio"], rows
+        return [
+            "Hits",
+            "Half of peak, calls a second",
+            "Arrivals",
+            "p50 ms",
+            "p99 ms",
+            "Ratio",
+        ], rows
 
     def overload(self) -> Table:
         rows: list[list[object]] = []
@@ -225,7 +232,9 @@ class Bench:
                 ours = [m for m in maps if m.path == str(self.index.resolve())]
                 shared, copied = (sum(getattr(m, k) for m in ours) for k in ("pss", "anonymous"))
                 private = server.private_megabytes() / workers
-                rows.append([workers, f"{shared / 1e6:,.0f}", f"{copied / 1e6:,.0f}", f"{private:,.0f}"])
+                rows.append(
+                    [workers, f"{shared / 1e6:,.0f}", f"{copied / 1e6:,.0f}", f"{private:,.0f}"]
+                )
         return ["Workers", "Index in memory, MB", "Of it copied", "Private MB per worker"], rows
 
     def start(self) -> Table:

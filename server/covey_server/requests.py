@@ -38,7 +38,11 @@ def read(message: type[Message], options: type[Kind], data: bytes) -> tuple[Stri
 
 
 def check_whole_corpus(request: Request[Any], ids: Strings) -> None:
-    given = {"doc_ids": ids.size, "documents": request.documents, "assignments": request.assignments}
+    given = {
+        "doc_ids": ids.size,
+        "documents": request.documents,
+        "assignments": request.assignments,
+    }
     for field, value in given.items():
         if value:
             message = f"whole_corpus excludes {field}. Omit one of them."

@@ -12,8 +12,8 @@ from grpc import StatusCode
 from covey import CallError
 from covey.v1 import cluster_service_pb2 as api
 from covey_server.admission import Gate
-from covey_server.runner import SLOW_PLACES, SLOW_QUEUE, Runner
 from covey_server.metrics import Metrics
+from covey_server.runner import SLOW_PLACES, SLOW_QUEUE, Runner
 from covey_server.security import Security
 from servers import Server, wait_until
 
