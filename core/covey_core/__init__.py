@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from covey_core.answer import Answer as Answer
     from covey_core.answer import Cluster as Cluster
+    from covey_core.browsing.steps import browse as browse
     from covey_core.errors import CoveyError as CoveyError
     from covey_core.index import Index as Index
     from covey_core.options import BrowseOptions as BrowseOptions
@@ -32,6 +33,7 @@ _MODULES = {
     "Method": "options",
     "SubsetOptions": "options",
     "VrcaOptions": "options",
+    "browse": "browsing.steps",
     "cluster_subset": "subset",
     "vrca": "reconstruction.request",
     "warm_up": "warming",

@@ -12,6 +12,8 @@ MAX_WEIGHT = (1 << WEIGHT_BITS) - 1
 MAX_TERMS = 1 << (32 - WEIGHT_BITS)
 MAX_VECTOR_TERMS = 128
 COMPANIONS = 8
+FIRST_EMBEDDING_TERM = MAX_TERMS - 256
+"""The last numbers stand for the signed dimensions of an embedding, never for words."""
 
 
 @inlined

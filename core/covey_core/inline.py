@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from covey_core.answer import UNKNOWN
 from covey_core.arrays import Hashes, Ints, Longs, Ragged, frozen, join_rows, take_rows
 from covey_core.collection import Collection, fingerprints, stored_titles
-from covey_core.entries import MAX_TERMS
+from covey_core.entries import FIRST_EMBEDDING_TERM
 from covey_core.errors import RequestError
 from covey_core.hashing import hash_strings
 from covey_core.id_table import find_rows, make_id_table
@@ -120,7 +120,9 @@ def _analyse(
     checkpoint()
     repeats = Repeats.of(tokens)
     known, term_count = ([index.contents.vocabulary], index.term_count) if index else ([], 0)
-    learnt = Lexicon.of([Census.of(tokens, repeats)], len(documents), MAX_TERMS - term_count)
+    learnt = Lexicon.of(
+        [Census.of(tokens, repeats)], len(documents), FIRST_EMBEDDING_TERM - term_count
+    )
     checkpoint()
     document_count = index.document_count if index else len(documents)
     wording = vectorise(tokens, repeats, [*known, learnt], document_count)

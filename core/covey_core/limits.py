@@ -19,6 +19,8 @@ LIMITS = {
     "excluded_label_bytes": 1024,
     "query_bytes": 4096,
     "tokens": 100,
+    "token_bytes": 65_536,
+    "token_ranges": 2000,
     "browse_ids_per_cluster": 1000,
 }
 

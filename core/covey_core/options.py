@@ -7,6 +7,8 @@ from typing import ClassVar, NamedTuple
 
 from covey_core.limits import LIMITS, check_range, check_size
 
+FEW_IDS = 10
+
 Checkpoint = Callable[[], None]
 """Called between the steps of long work, which it stops by raising."""
 
@@ -95,4 +97,4 @@ class VrcaOptions(HitOptions):
 class BrowseOptions(Options):
     MAX_LISTED = LIMITS["browse_ids_per_cluster"]
 
-    max_ids_per_cluster: int | None = 10
+    max_ids_per_cluster: int | None = FEW_IDS

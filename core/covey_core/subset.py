@@ -61,7 +61,7 @@ def partition(
         group_of = refine(items, selection.edges, p)
     else:
         p = p or close_gaps(refine(items, selection.edges, p))
-        centroids = index.contents.centroids if index else None
+        centroids = index.contents.centroids if index else items.vectors  # Then none is used.
         group_of = fractionate_nodes(items, selection, centroids, p, checkpoint)
     split_until(items, group_of, p, checkpoint)
     return group_of

@@ -10,7 +10,7 @@ from covey_core.clustering.groups import make_groups, products
 from covey_core.clustering.items import Items
 from covey_core.clustering.merging import Linkage, merge_down
 from covey_core.clustering.sample import NO_COMPANIONS, release, take_sample, term_columns
-from covey_core.clustering.selection import DOCUMENT, Selection
+from covey_core.clustering.selection import Selection, part_vectors
 from covey_core.entries import term_of
 from covey_core.jit import kernel
 from covey_core.options import Checkpoint
@@ -21,19 +21,13 @@ _SHRINK = 3
 
 
 def fractionate_nodes(
-    items: Items, selection: Selection, centroids: Ragged | None, p: int, checkpoint: Checkpoint
+    items: Items, selection: Selection, centroids: Ragged, p: int, checkpoint: Checkpoint
 ) -> Ints:
     """Cluster the selected parts, each weighted by its hits, and give each item its part's group."""
     edges, nodes = selection
-    is_document = nodes == DOCUMENT
-    vectors = items.vectors.take(items.rows[edges[:-1][is_document]])
-    if centroids is not None:
-        vectors = Ragged.join([vectors, centroids.take(nodes[~is_document])])
-    parts = np.argsort(~is_document, kind="stable")
+    vectors = part_vectors(items.vectors, items.rows[edges[:-1]], centroids, nodes)
     masses = np.diff(items.bounds[edges]).astype(np.float32)
-    group_of = np.empty(nodes.size, np.int32)
-    group_of[parts] = fractionate(vectors, masses[parts], p, checkpoint)
-    return np.repeat(group_of, np.diff(edges))
+    return np.repeat(fractionate(vectors, masses, p, checkpoint), np.diff(edges))
 
 
 def fractionate(vectors: Ragged, masses: Floats, p: int, checkpoint: Checkpoint) -> Ints:

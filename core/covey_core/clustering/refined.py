@@ -4,21 +4,24 @@ import numpy as np
 
 from covey_core.arrays import Floats, Ints, Keys
 from covey_core.clustering.assign import assign, follow_neighbours
+from covey_core.clustering.embeddings import join_embeddings
 from covey_core.clustering.exchange import exchange
 from covey_core.clustering.groups import NOWHERE, Groups, make_groups, products
 from covey_core.clustering.items import Items
 from covey_core.clustering.merging import Linkage, merge_down
 from covey_core.clustering.roots import root_passes, root_table
 from covey_core.clustering.sample import Sample, release, spread, take_sample, term_columns
+from covey_core.entries import MAX_VECTOR_TERMS
 from covey_core.jit import kernel
 
+_BEST_TERMS = 32
 NAMES = dict(
     size=1500,
     over=1.6,
     xp=2,
     xs=0.02,
     rest=32,
-    auto=0.03,
+    auto=0.04,
     k0=16,
     turn=0,
     s1=[4, 4, 5, 5],
@@ -39,11 +42,14 @@ configure()
 
 def refine(items: Items, edges: Ints, p: int) -> Ints:
     """A group's number for each item. `edges` bounds the selected nodes; p = 0 chooses a count."""
-    return _refine(items, edges, p, term_columns(), P, *S)
+    best_terms = MAX_VECTOR_TERMS if items.embeddings.shape[1] else _BEST_TERMS
+    return _refine(join_embeddings(items), edges, p, best_terms, term_columns(), P, *S)
 
 
 @kernel
-def _refine(items: Items, edges: Ints, p: int, column_of: Keys, P: Floats, S1, S2) -> Ints:
+def _refine(
+    items: Items, edges: Ints, p: int, best_terms: int, column_of: Keys, P: Floats, S1, S2
+) -> Ints:
     picks, sample = _sample_evenly(items, min(items.rows.size, int(P[0])), column_of)
     count = max(min(int(P[1] * p + 0.5) if p else int(P[6]), picks.size // 2), p, 1)
     groups = make_groups(sample, _starting_groups(picks, edges, count, P[7]), count)
@@ -58,7 +64,7 @@ def _refine(items: Items, edges: Ints, p: int, column_of: Keys, P: Floats, S1, S
             group_of[item] = groups.of[i]
     if picks.size < items.rows.size:
         table = root_table(sample, groups)
-        assign(items.vectors, items.rows, int(P[4]), column_of, table, group_of)
+        assign(items.vectors, items.rows, best_terms, column_of, table, group_of)
     release(sample, column_of)
     follow_neighbours(group_of)
     return group_of

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey_core.arrays import Ints
+from covey_core.arrays import Ints, Ragged
 from covey_core.clustering.items import Items
 from covey_core.hierarchy import ROOT, Hierarchy
 from covey_core.jit import inlined, kernel
@@ -111,3 +111,25 @@ def _select(
             next_kept += 1
     edges[count] = size
     return Selection(edges, nodes)
+
+
+def part_vectors(vectors: Ragged, rows: Ints, centroids: Ragged, nodes: Ints) -> Ragged:
+    """For each part, its node's centroid or, if it is a DOCUMENT, the vector in its row."""
+    return Ragged.of(*_part_vectors(vectors, rows, centroids, nodes))
+
+
+@kernel
+def _part_vectors(vectors: Ragged, rows: Ints, centroids: Ragged, nodes: Ints) -> Ragged:
+    starts, offsets = np.empty(nodes.size, np.int64), np.zeros(nodes.size + 1, np.int64)
+    for i, node in enumerate(nodes):
+        if node == DOCUMENT:
+            starts[i], end = vectors.offsets[rows[i]], vectors.offsets[rows[i] + 1]
+        else:
+            starts[i], end = centroids.offsets[node], centroids.offsets[node + 1]
+        offsets[i + 1] = offsets[i] + end - starts[i]
+    entries = np.empty(offsets[-1], np.uint32)
+    for i, node in enumerate(nodes):
+        source = vectors.values if node == DOCUMENT else centroids.values
+        for j in range(offsets[i + 1] - offsets[i]):
+            entries[offsets[i] + j] = source[starts[i] + j]
+    return Ragged(offsets, entries)

@@ -1,0 +1,80 @@
+"""Cut ranges of rows into a bounded number of nodes, and sample clusters that are made of them."""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+
+from covey_core.arrays import Ints
+from covey_core.clustering.sample import spread
+from covey_core.clustering.selection import DOCUMENT
+from covey_core.hierarchy import ROOT, Hierarchy
+from covey_core.jit import kernel
+from covey_core.sorting import lower_bound, radix_sort
+
+
+class Parts(NamedTuple):
+    """Ascending ranges of rows."""
+
+    starts: Ints
+    ends: Ints
+    nodes: Ints
+    """Each range's node, or DOCUMENT if its rows have one vector."""
+
+
+@kernel
+def expand_largest(tree: Hierarchy, edges: Ints, max_nodes: int) -> Parts:
+    """Cover the ranges between `edges` with nodes, then expand the largest to `max_nodes`."""
+    found = [(0, 0, 0) for _ in range(0)]
+    # A node that reaches beyond the ranges must be expanded, so it counts as the largest.
+    heap, unseen, forced = [(0, 0) for _ in range(0)], range(ROOT, ROOT + 1), -(1 << 40)
+    while True:
+        for node in unseen:
+            start, end = np.int64(tree.starts[node]), np.int64(tree.ends[node])
+            edge = lower_bound(edges, 0, edges.size, start + 1) & ~1
+            if edge == edges.size or edges[edge] >= end:
+                continue
+            if tree.children[node] < tree.children[node + 1]:
+                is_inside = edges[edge] <= start and end <= edges[edge + 1]
+                heapq.heappush(heap, (start - end if is_inside else forced, node))
+                continue
+            while edge < edges.size and edges[edge] < end:
+                found.append((max(start, edges[edge]), min(end, edges[edge + 1]), DOCUMENT))
+                edge += 2
+        if not heap or (heap[0][0] != forced and len(heap) + len(found) >= max_nodes):
+            break
+        largest = heapq.heappop(heap)[1]
+        unseen = range(np.int64(tree.children[largest]), np.int64(tree.children[largest + 1]))
+    for _, node in heap:
+        found.append((np.int64(tree.starts[node]), np.int64(tree.ends[node]), node))
+    pairs, columns = np.empty(len(found), np.int64), np.empty((3, len(found)), np.int32)
+    for i in range(pairs.size):
+        pairs[i] = found[i][0] << 32 | i
+    for i, pair in enumerate(radix_sort(pairs, np.int64(tree.leaders.size))):
+        columns[0, i], columns[1, i], columns[2, i] = found[pair & 0xFFFFFFFF]
+    return Parts(columns[0], columns[1], columns[2])
+
+
+@kernel
+def sample_groups(parts: Parts, group_of: Ints, count: int, limit: int) -> tuple[Ints, Ints, Ints]:
+    """Up to `limit` evenly spaced rows of each group, their offsets, and the groups' sizes."""
+    sizes, offsets = np.zeros(count, np.int32), np.zeros(count + 1, np.int32)
+    for part, group in enumerate(group_of):
+        sizes[group] += parts.ends[part] - parts.starts[part]
+    for group, size in enumerate(sizes):
+        offsets[group + 1] = offsets[group] + min(size, limit)
+    rows, taken, passed = (
+        np.empty(offsets[-1], np.int32),
+        np.zeros_like(sizes),
+        np.zeros_like(sizes),
+    )
+    for part, group in enumerate(group_of):
+        wanted = offsets[group + 1] - offsets[group]
+        while taken[group] < wanted:
+            row = parts.starts[part] + spread(taken[group], wanted, sizes[group]) - passed[group]
+            if row >= parts.ends[part]:
+                break
+            rows[offsets[group] + taken[group]] = row
+            taken[group] += 1
+        passed[group] += parts.ends[part] - parts.starts[part]
+    return rows, offsets, sizes

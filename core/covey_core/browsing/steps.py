@@ -1,0 +1,105 @@
+"""One Scatter/Gather step."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from covey_core.answer import Answer, Cluster, Stopwatch
+from covey_core.arrays import Ints, frozen, offsets_of
+from covey_core.browsing.parts import Parts, expand_largest, sample_groups
+from covey_core.browsing.tokens import make_token, read_tokens
+from covey_core.clustering.items import Items
+from covey_core.clustering.selection import DOCUMENT, part_vectors
+from covey_core.index import Index
+from covey_core.labels.labeller import Labeller, sample_size
+from covey_core.options import FEW_IDS, BrowseOptions, Checkpoint, SubsetOptions, never_stop
+from covey_core.presenting import order_by_size
+from covey_core.subset import partition
+
+_DEFAULTS = BrowseOptions()
+_NODES = 200
+_COPIES_SPLIT = 8
+_EMBEDDINGS_IN_A_MEAN = 8
+_NONE = np.empty(0, np.int32)
+
+
+def browse(
+    index: Index,
+    tokens: Sequence[str] = (),
+    options: BrowseOptions = _DEFAULTS,
+    checkpoint: Checkpoint = never_stop,
+) -> Answer:
+    """Gather the clusters that `tokens` name, or the whole corpus, and scatter them again."""
+    watch = Stopwatch(checkpoint)
+    edges = read_tokens(index, tokens)
+    watch.lap("resolve")
+    parts, group_of = _scatter(index, edges, options.p, checkpoint)
+    watch.lap("cluster")
+    labeller = Labeller(index.info.analysis.language, options)
+    clusters = _describe(index, parts, group_of, options, labeller)
+    for cluster in clusters if options.depth > 1 else ():
+        parts, group_of = _scatter(index, read_tokens(index, [cluster.token]), 0, checkpoint)
+        if group_of.any():
+            cluster.subclusters = _describe(index, parts, group_of, options, labeller)
+    seconds = watch.lap("label")
+    return Answer(clusters, index.info.index_id, index.ids, _NONE, _NONE, _NONE, seconds)
+
+
+def _scatter(index: Index, edges: Ints, p: int, checkpoint: Checkpoint) -> tuple[Parts, Ints]:
+    """Parts of these ranges, and each part's cluster, largest first."""
+    checkpoint()
+    parts = expand_largest(index.hierarchy, edges, _NODES)
+    if parts.nodes.size == 1:
+        parts = _split_copies(parts, p or _COPIES_SPLIT)
+        p = parts.nodes.size
+    items = _as_items(index, parts)
+    group_of = partition(None, items, SubsetOptions(p=p), checkpoint)
+    # Every step must narrow what it gathers, so that browsing ends at single documents.
+    if order_by_size(group_of, items.bounds) == 1 and p != 1:
+        group_of = partition(None, items, SubsetOptions(p=2), checkpoint)
+        order_by_size(group_of, items.bounds)
+    return parts, group_of
+
+
+def _split_copies(leaf: Parts, count: int) -> Parts:
+    size = int(leaf.ends[0] - leaf.starts[0])
+    count = min(count, size)
+    edges = (leaf.starts[0] + np.arange(count + 1) * size // count).astype(np.int32)
+    return Parts(edges[:-1], edges[1:], np.full(count, DOCUMENT, np.int32))
+
+
+def _as_items(index: Index, parts: Parts) -> Items:
+    stored, rows = index.documents, np.arange(parts.nodes.size, dtype=np.int32)
+    vectors = part_vectors(stored.vectors, parts.starts, index.contents.centroids, parts.nodes)
+    embeddings = stored.embeddings
+    if embeddings.shape[1]:
+        sampled, offsets, _ = sample_groups(parts, rows, rows.size, _EMBEDDINGS_IN_A_MEAN)
+        sums = np.add.reduceat(embeddings[sampled], offsets[:-1], dtype=np.int32)
+        embeddings = frozen((sums / np.diff(offsets)[:, None]).astype(np.int8))
+    bounds = offsets_of(parts.ends - parts.starts).astype(np.int32)
+    return Items(vectors, embeddings, index.contents.companions, rows, bounds, _NONE)
+
+
+def _describe(
+    index: Index, parts: Parts, group_of: Ints, options: BrowseOptions, labeller: Labeller
+) -> list[Cluster]:
+    count = int(group_of.max()) + 1
+    rows, offsets, sizes = sample_groups(parts, group_of, count, sample_size(count))
+    described = labeller.describe(index.documents, rows, offsets, sizes)
+    listed = options.max_ids_per_cluster
+    members, at, _ = sample_groups(parts, group_of, count, FEW_IDS if listed is None else listed)
+    return [
+        Cluster(*described[i], int(sizes[i]), index.ids, members[at[i] : at[i + 1]], token=token)
+        for i, token in enumerate(_tokens(index, parts, group_of, count))
+    ]
+
+
+def _tokens(index: Index, parts: Parts, group_of: Ints, count: int) -> list[str]:
+    edges: list[list[int]] = [[] for _ in range(count)]
+    columns = parts.starts.tolist(), parts.ends.tolist(), group_of.tolist()
+    for start, end, group in zip(*columns, strict=True):
+        if edges[group] and edges[group][-1] == start:
+            edges[group][-1] = end
+        else:
+            edges[group] += start, end
+    return [make_token(index, own) for own in edges]

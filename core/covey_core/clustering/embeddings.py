@@ -1,0 +1,91 @@
+"""Join embeddings to sparse vectors, as entries of terms that no word has.
+
+Each dimension gives two terms, one for each sign. An item holds those in which it lies well away
+from the mean of all items, so what they share, such as the query's subject, drops out.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey_core.arrays import Floats, Ints, Ragged, frozen
+from covey_core.clustering.items import Items
+from covey_core.clustering.sample import best_entries, spread
+from covey_core.entries import FIRST_EMBEDDING_TERM, MAX_VECTOR_TERMS, pack
+from covey_core.jit import inlined, kernel
+from covey_core.simd import prefetch
+
+_WEIGHT = 0.65
+_THRESHOLD = 1.15
+"""In units of the item's typical distance from the mean in one dimension."""
+_MAX_DIMENSIONS = 40
+_MEAN_SAMPLE = 1500
+_MANY_ITEMS = 20_000
+_NONE = frozen(np.empty((0, 0), np.int8))
+
+
+def join_embeddings(items: Items) -> Items:
+    """The same items with longer vectors, if they have embeddings."""
+    if not items.embeddings.shape[1]:
+        return items
+    limit = MAX_VECTOR_TERMS if items.rows.size < _MANY_ITEMS else MAX_VECTOR_TERMS // 2
+    mean = _mean(items.embeddings, items.rows)
+    vectors = Ragged.of(*_join(items.vectors, items.embeddings, items.rows, mean, limit))
+    rows = np.arange(items.rows.size, dtype=np.int32)
+    return items._replace(vectors=vectors, embeddings=_NONE, rows=rows)
+
+
+@kernel
+def _mean(embeddings: NDArray[np.int8], rows: Ints) -> Ints:
+    """Of the rows that have an embedding; those of inline documents are all zero."""
+    sums, count, size = np.zeros(embeddings.shape[1], np.int32), 0, min(rows.size, _MEAN_SAMPLE)
+    for i in range(size):
+        row, bits = rows[spread(i, size, rows.size)], 0
+        for dimension in range(sums.size):
+            sums[dimension] += embeddings[row, dimension]
+            bits |= embeddings[row, dimension]
+        count += bits != 0
+    for dimension in range(sums.size):
+        sums[dimension] = (2 * sums[dimension] + count) // max(2 * count, 1)
+    return sums
+
+
+@kernel
+def _join(
+    vectors: Ragged, embeddings: NDArray[np.int8], rows: Ints, mean: Ints, limit: int
+) -> Ragged:
+    offsets, entries = np.zeros(rows.size + 1, np.int64), np.empty(rows.size * limit, np.uint32)
+    terms, weights = np.empty(mean.size + 1, np.int32), np.empty(mean.size + 1, np.float32)
+    for i, row in enumerate(rows):
+        coming = rows[min(i + 4, rows.size - 1)] * mean.size
+        prefetch(embeddings, coming)
+        prefetch(embeddings, coming + 64)
+        found = _far_dimensions(embeddings[row], mean, terms, weights)
+        square = np.float32(0)
+        for weight in weights[:found]:
+            square += weight * weight
+        scale, at = _WEIGHT / np.sqrt(square), offsets[i]
+        for j in range(found):
+            entries[at + j] = pack(terms[j], weights[j] * scale)
+        at += found
+        start, end = best_entries(vectors, rows, i, limit - found)
+        for entry in vectors.values[start:end]:
+            entries[at] = entry
+            at += 1
+        offsets[i + 1] = at
+    return Ragged(offsets, entries[: offsets[-1]])
+
+
+@inlined
+def _far_dimensions(embedding: NDArray[np.int8], mean: Ints, terms: Ints, weights: Floats) -> int:
+    square = bits = found = 0
+    for dimension in range(mean.size):
+        square += (embedding[dimension] - mean[dimension]) ** 2
+        bits |= embedding[dimension]
+    # With few dimensions, each one matters.
+    threshold = np.float32(_THRESHOLD * np.sqrt(square / max(mean.size, 64)))
+    for dimension in range(mean.size if bits else 0):
+        distance = embedding[dimension] - mean[dimension]
+        terms[found] = FIRST_EMBEDDING_TERM + 2 * dimension + (distance < 0)
+        weights[found] = np.float32(abs(distance)) - threshold / np.float32(2)
+        found += abs(distance) > threshold
+    return min(found, _MAX_DIMENSIONS)
