@@ -1,1 +1,5 @@
-"""Reading corpora, and building, updating and verifying indexes."""
+"""Builds, updates and verifies indexes."""
+
+from importlib.metadata import version
+
+__version__ = version("covey")

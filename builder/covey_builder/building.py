@@ -7,86 +7,118 @@ from pathlib import Path
 
 import numpy as np
 
-from covey_builder import text_stages, tree_stages
 from covey_builder.batch import Batch
-from covey_builder.executors import open_executor
+from covey_builder.embedding_stages import check_embeddings, embed, open_model
+from covey_builder.jobs import Job, open_job
 from covey_builder.options import BuildOptions
 from covey_builder.progress import Progress, silent
-from covey_builder.publishing import publishing
-from covey_builder.records import gather
-from covey_builder.workspace import Workspace, pool
-from covey_builder.writing import Parts, write_index
-from covey_core.collection import Collection
+from covey_builder.records import Corpus
+from covey_builder.text_stages import analyse_text, choose_analysis, count_words, make_vectors
+from covey_builder.tree import Layout
+from covey_builder.tree_stages import (
+    Copies,
+    arrange,
+    find_copies,
+    relate_terms,
+    sum_centroids,
+    survey,
+)
+from covey_builder.workspace import Workspace
+from covey_builder.writing import Parts, Picked, write_index
+from covey_core.arrays import Ints, Ragged
+from covey_core.collection import Collection, fingerprints
 from covey_core.errors import CoveyError
 from covey_core.index import IndexInfo
-from covey_core.text.lexicon import Lexicon
+from covey_core.text.languages import checked_language
+
+_DEFAULTS = BuildOptions()
 
 
 @dataclass(frozen=True)
-class BuildSummary:
+class Summary:
+    """The index that a build or an update has left."""
+
+    info: IndexInfo
     documents: int
     wordless: int
-    replaced: int
     terms: int
     nodes: int
-    language: str
     size_bytes: int
+    repeated: int
+    """The documents of the corpus that gave way to a later one with the same id."""
     resumed: bool
 
 
 def build(
     batches: Iterable[Batch],
     out: str | os.PathLike[str],
-    options: BuildOptions = BuildOptions(),  # noqa: B008
+    options: BuildOptions = _DEFAULTS,
     progress: Progress = silent,
-) -> BuildSummary:
+) -> Summary:
     """Index the documents and publish the index at `out`, or leave `out` as it was."""
-    with publishing(Path(out), progress) as publication, open_executor(options) as executor:
-        work = Workspace(publication.folder, executor, progress)
-        corpus = gather(batches, work, 24 << 20, options.keep_last)
+    language = checked_language(options.language)
+    with open_job(Path(out), options, progress) as job:
+        model = open_model(options.embed, job.budget)
+        corpus = job.read(batches)
         if not corpus.size:
             raise CoveyError("The corpus holds no documents.")
         if not options.force:
-            publication.check_size(corpus.size)
+            job.publication.check_size(corpus.size)
+        check_embeddings(corpus, model, job.budget)
+        analysis = choose_analysis(corpus, language, options.stop_words)
+        info = IndexInfo(analysis=analysis, has_titles=options.titles, embedding_model=model)
+        with job.workspace(corpus, corpus.size, info) as work:
+            return publish(_index(corpus, info, work), info, corpus, job, work)
 
-        analysis = text_stages.choose_analysis(corpus, options)
-        analysed = text_stages.analyse_text(corpus, analysis, work)
-        lexicon = work.run(
-            "Counting words", Lexicon, text_stages.learn_lexicon, analysed, corpus.size
-        )
-        tasks = [
-            (*shard, lexicon, corpus.size, options.titles)
-            for shard in zip(corpus.shards, analysed, strict=True)
-        ]
-        described = work.map("Making vectors", Collection, text_stages.describe, tasks)
-        documents = work.run("Making vectors", Collection, pool, described)
 
-        distinct = work.run(
-            "Finding copies", tree_stages.Distinct, tree_stages.find_distinct, documents, lexicon
-        )
-        companions = tree_stages.accompany(documents, distinct, work)
-        layout = tree_stages.arrange(documents, distinct, work)
-        hierarchy, centroids = tree_stages.summarise(documents, layout, work)
+def _index(corpus: Corpus, info: IndexInfo, work: Workspace) -> Parts:
+    embedded, projection = embed(corpus, info.embedding_model, work)
+    analysed = analyse_text(corpus, info.analysis, work)
+    lexicon = count_words(analysed, corpus.size, work)
+    described = make_vectors(corpus, analysed, embedded, lexicon, corpus.size, info, work)
 
-        parts = Parts(
-            documents,
-            layout,
-            lexicon,
-            companions,
-            hierarchy,
-            centroids,
-            np.empty((0, 0), np.float32),
+    vectors, terms = described.part(Ragged, "documents/vectors"), _all(lexicon.load().terms)
+    space = survey(vectors, _copies(described.load().documents), terms.size, work)
+    companions = relate_terms(terms, space, work)
+    tree = arrange(Layout.undivided(space.copies.load().leaders), space, work)
+    nodes = _all(tree.load().hierarchy.starts)
+    centroids = sum_centroids(vectors, tree, nodes, work)
+
+    return Parts(
+        documents=[described.load()],
+        tree=tree.load(),
+        centroids=Picked([centroids.load()], nodes),
+        companions=Picked([companions], terms),
+        lexicon=lexicon.load(),
+        projection=projection,
+    )
+
+
+def _all(items: Ints) -> Ints:
+    return np.arange(items.size, dtype=np.int32)
+
+
+def _copies(documents: Collection) -> Copies:
+    hashes = fingerprints(documents.vectors, documents.embeddings)
+    if not hashes.any():
+        raise CoveyError(
+            f"None of the {documents.size:,} documents has a usable word: they are empty, or hold "
+            "only stop words and signs. Check that --text-field names the right field."
         )
-        info = IndexInfo(analysis=analysis, has_titles=options.titles)
-        write_index(publication.draft, parts, info, progress)
-        publication.publish()
-        return BuildSummary(
-            documents=corpus.size,
-            wordless=corpus.size - layout.load().joins.size,
-            replaced=corpus.replaced,
-            terms=lexicon.load().terms.size,
-            nodes=hierarchy.load().starts.size,
-            language=analysis.language,
-            size_bytes=publication.target.stat().st_size,
-            resumed=work.reused > 0,
-        )
+    return find_copies(hashes, removed=np.empty(0, np.int32))
+
+
+def publish(parts: Parts, info: IndexInfo, corpus: Corpus, job: Job, work: Workspace) -> Summary:
+    rows, hierarchy = parts.tree
+    summary = Summary(
+        info=write_index(job.publication.draft, parts, info, job.progress),
+        documents=rows.size,
+        wordless=rows.size - hierarchy.leaders.size,
+        terms=parts.lexicon.terms.size,
+        nodes=hierarchy.starts.size,
+        size_bytes=job.publication.draft.stat().st_size,
+        repeated=corpus.repeated,
+        resumed=work.resumed,
+    )
+    job.publication.publish()
+    return summary

@@ -4,7 +4,7 @@ import numpy as np
 
 from covey_builder.sums import sum_vectors
 from covey_builder.tree import COPY
-from covey_core.arrays import Bytes, Ints, Ragged, frozen, offsets_of
+from covey_core.arrays import Bytes, Ints, Longs, Ragged, frozen, offsets_of
 from covey_core.clustering.sample import spread
 from covey_core.hierarchy import MAX_CENTROID_TERMS, Hierarchy
 from covey_core.jit import kernel
@@ -34,7 +34,26 @@ def _nodes(joins: Bytes) -> Hierarchy:
 
 
 def make_hierarchy(joins: Bytes) -> Hierarchy:
-    return Hierarchy(*map(frozen, _nodes(frozen(joins))))
+    return Hierarchy(*map(frozen, _nodes(frozen(joins.view()))))
+
+
+def node_depths(hierarchy: Hierarchy) -> Bytes:
+    # Breadth first, a level's children start where the next level does.
+    levels = [0]
+    while levels[-1] < hierarchy.starts.size:
+        levels.append(int(hierarchy.children[levels[-1]]))
+    return np.repeat(np.arange(len(levels) - 1, dtype=np.uint8), np.diff(levels))
+
+
+def joins_of(hierarchy: Hierarchy) -> Bytes:
+    """The opposite of `make_hierarchy`."""
+    starts, _, children, leaders = hierarchy
+    is_later_child = np.ones(starts.size + 1, np.bool_)
+    is_later_child[0] = is_later_child[children] = False
+    nodes = np.flatnonzero(is_later_child)
+    joins = np.full(leaders.size, COPY, np.uint8)
+    joins[0], joins[starts[nodes]] = 0, node_depths(hierarchy)[nodes] - 1
+    return joins
 
 
 @kernel
@@ -59,7 +78,7 @@ def make_postings(hierarchy: Hierarchy) -> Ragged:
 
 
 @kernel
-def _sample_members(hierarchy: Hierarchy, rows: Ints, nodes: Ints, offsets: Ints) -> Ints:
+def _sample_members(hierarchy: Hierarchy, rows: Ints, nodes: Ints, offsets: Longs) -> Ints:
     members = np.empty(offsets[-1], np.int32)
     for i, node in enumerate(nodes):
         count, size = offsets[i + 1] - offsets[i], hierarchy.ends[node] - hierarchy.starts[node]
@@ -69,11 +88,16 @@ def _sample_members(hierarchy: Hierarchy, rows: Ints, nodes: Ints, offsets: Ints
     return members
 
 
+def centroid_sizes(hierarchy: Hierarchy, nodes: Ints) -> Ints:
+    """How many vectors make each of these nodes' centroids."""
+    has_children = hierarchy.children[nodes + 1] > hierarchy.children[nodes]
+    sizes: Ints = np.minimum(hierarchy.ends[nodes] - hierarchy.starts[nodes], _CENTROID_SAMPLE)
+    return sizes * has_children
+
+
 def make_centroids(vectors: Ragged, rows: Ints, hierarchy: Hierarchy, nodes: Ints) -> Ragged:
     """The centroids of these nodes, where `rows` gives the vector at each leaf rank."""
-    has_children = hierarchy.children[nodes + 1] > hierarchy.children[nodes]
-    sizes = np.minimum(hierarchy.ends[nodes] - hierarchy.starts[nodes], _CENTROID_SAMPLE)
-    offsets = offsets_of(sizes * has_children)
+    offsets = offsets_of(centroid_sizes(hierarchy, nodes))
     members = Ragged.of(offsets, _sample_members(hierarchy, frozen(rows), nodes, offsets))
     scales = np.ones(members.values.size, np.float32)
     return sum_vectors(vectors, members, scales, MAX_CENTROID_TERMS, MAX_CENTROID_TERMS)

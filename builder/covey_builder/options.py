@@ -7,18 +7,18 @@ from covey_core.text.languages import AUTO
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    """How the work is done, and what it refuses. None of these changes an answer."""
+    """What a build and an update share."""
 
     workers: int = 0
-    """Local processes; 0 means one for each core."""
-    memory: int = 3 << 30
-    """The bytes that the local processes may use together."""
+    """Local threads; 0 means one for each core."""
+    memory: int = 0
+    """The resident bytes that this process may use; 0 lets them follow the corpus's size."""
     scheduler: str = ""
     """A Dask scheduler's address. Its workers must see the index's folder at the same path."""
     keep_last: bool = False
     """Keep the last of the documents that share an id, rather than stop."""
-    force: bool = False
-    """Replace an index even with one of less than half as many documents."""
+    embed: str = ""
+    """A sentence model's folder or name. An update needs it only if the model has moved."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,3 +27,5 @@ class BuildOptions(RunOptions):
     stop_words: tuple[str, ...] = ()
     titles: bool = True
     """Store titles for exemplars. Their words count either way."""
+    force: bool = False
+    """Replace an index even with one of less than half as many documents."""

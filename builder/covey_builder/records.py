@@ -2,20 +2,34 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from covey_builder.batch import Batch
-from covey_builder.workspace import Stored, Workspace
-from covey_core.arrays import Flags, Floats, Ints, Ragged, join_rows, offsets_of, take_rows
+from covey_builder.memory import Budget
+from covey_builder.stored import Stored, whole
+from covey_core.arrays import (
+    Flags,
+    Floats,
+    Hashes,
+    Ints,
+    Longs,
+    Ragged,
+    join_rows,
+    offsets_of,
+    take_rows,
+)
 from covey_core.errors import CoveyError
+from covey_core.hashing import hash_strings
 from covey_core.id_table import make_id_table
 from covey_core.strings import Strings
 
 MAX_DOCUMENTS = 1_000_000_000
-_BYTES_FOR_A_DOCUMENT = 200
+_ODD_FACTOR = 0x9E3779B97F4A7C15
+_BYTES_FOR_A_DOCUMENT = 100
 """What a document costs besides its text, which bounds a shard of very short ones."""
 
 
@@ -40,9 +54,25 @@ class Records(NamedTuple):
         return Records._make((*texts, languages, embeddings))
 
     @property
-    def weight(self) -> int:
-        text_bytes = self.titles.values.size + self.texts.values.size + self.embeddings.nbytes // 4
-        return text_bytes + _BYTES_FOR_A_DOCUMENT * self.ids.row_count
+    def size(self) -> int:
+        return self.ids.row_count
+
+    def weights(self) -> Longs:
+        """What each document adds to the size of a shard."""
+        text_bytes = self.ids.lengths() + self.titles.lengths() + self.texts.lengths()
+        return text_bytes + int(self.embeddings.shape[1]) + _BYTES_FOR_A_DOCUMENT
+
+    def between(self, start: int, end: int) -> "Records":
+        if (start, end) == (0, self.size):
+            return self
+        return take_rows(self, np.arange(start, end, dtype=np.int32))
+
+    def digests(self) -> Hashes:
+        """A hash of each document's wording, by which an update knows a copy."""
+        digests = np.zeros(self.size, np.uint64)
+        for column in (self.titles, self.texts, self.languages):
+            digests = digests * np.uint64(_ODD_FACTOR) + hash_strings(Strings.of_rows(column))
+        return digests
 
 
 def decoded(column: Ragged) -> list[str]:
@@ -51,40 +81,55 @@ def decoded(column: Ragged) -> list[str]:
 
 @dataclass
 class Corpus:
-    shards: list[Stored[Records]]
-    size: int
-    replaced: int
+    shards: list[Stored[Records]] = field(default_factory=list)
+    sizes: list[int] = field(default_factory=list)
+    checksums: list[str] = field(default_factory=list)
+    largest_shard: int = 0
+    embedding_width: int = 0
+    repeated: int = 0
     """The documents that gave way to a later one with the same id."""
 
+    @property
+    def size(self) -> int:
+        return sum(self.sizes)
 
-def gather(batches: Iterable[Batch], work: Workspace, shard_bytes: int, keep_last: bool) -> Corpus:
+    def ids(self) -> Strings:
+        columns = [shard.load().ids for shard in self.shards]
+        return Strings.of_rows(Ragged.join(columns) if columns else Ragged.of_texts([]))
+
+    def append(self, shard: Stored[Records], records: Records) -> None:
+        self.checksums.append(shard.save(whole(records)))
+        self.shards.append(shard)
+        self.sizes.append(records.size)
+        self.largest_shard = max(self.largest_shard, int(records.weights().sum()))
+        self.embedding_width = records.embeddings.shape[1]
+
+
+def gather(batches: Iterable[Batch], folder: Path, budget: Budget, keep_last: bool) -> Corpus:
     """Store all documents. A repeated id is an error, unless only its last document is kept."""
-    origins = _Origins()
-    shards = [work.put(records) for records in _cut(origins.note(batches), shard_bytes)]
-    if not shards:
-        return Corpus([], 0, 0)
-    id_columns = [shard.load().ids for shard in shards]
-    ids = Strings.of_rows(Ragged.join(id_columns))
+    origins, corpus = _Origins(), Corpus()
+    for number, records in enumerate(_cut(origins.note(batches), budget.shard_bytes)):
+        corpus.append(Stored(Records, folder / f"{number:06}-records"), records)
+    budget.admit(corpus.size, corpus.largest_shard)
+    ids = corpus.ids()
     firsts = make_id_table(ids)[1]
-    repeats = np.flatnonzero(firsts != np.arange(firsts.size))
+    repeats = np.flatnonzero(firsts != np.arange(firsts.size)).astype(np.int32)
     if repeats.size and not keep_last:
-        (repeated,) = ids.decode(repeats[:1].astype(np.int32))
-        raise origins.repeated_id(repeated, firsts[repeats[0]], repeats[0])
-    if repeats.size:
-        edges = offsets_of([column.row_count for column in id_columns])[1:-1]
-        kept = np.split(_is_last(firsts), edges)
-        shards = [_keep(s, k, work) for s, k in zip(shards, kept, strict=True) if k.any()]
-    return Corpus(shards, firsts.size - repeats.size, repeats.size)
+        raise origins.repeated_id(ids.decode(repeats[:1])[0], firsts[repeats[0]], repeats[0])
+    return _keep(corpus, _is_last(firsts)) if repeats.size else corpus
 
 
 def _cut(batches: Iterable[Batch], shard_bytes: int) -> Iterator[Records]:
-    pending, weight = [], 0
+    """End a shard where the running weight passes a multiple of `shard_bytes`."""
+    pending, weight = list[Records](), 0
     for records in map(Records.of, batches):
-        pending.append(records)
-        weight += records.weight
-        if weight >= shard_bytes:
-            yield join_rows(pending)
-            pending, weight = [], 0
+        weights = weight + offsets_of(records.weights())
+        start, weight = 0, int(weights[-1])
+        for end in (np.flatnonzero(np.diff(weights // shard_bytes)) + 1).tolist():
+            yield join_rows([*pending, records.between(start, end)])
+            pending, start = [], end
+        if start < records.size:
+            pending.append(records.between(start, records.size))
     if pending:
         yield join_rows(pending)
 
@@ -96,10 +141,13 @@ def _is_last(firsts: Ints) -> Flags:
     return is_last
 
 
-def _keep(shard: Stored[Records], is_kept: Flags, work: Workspace) -> Stored[Records]:
-    if is_kept.all():
-        return shard
-    return work.put(take_rows(shard.load(), np.flatnonzero(is_kept).astype(np.int32)))
+def _keep(corpus: Corpus, is_kept: Flags) -> Corpus:
+    kept = Corpus(repeated=int((~is_kept).sum()))
+    parts = np.split(is_kept, offsets_of(corpus.sizes)[1:-1])
+    for shard, part in zip(corpus.shards, parts, strict=True):
+        if part.any():
+            kept.append(shard, take_rows(shard.load(), np.flatnonzero(part).astype(np.int32)))
+    return kept
 
 
 class _Origins:
@@ -119,13 +167,13 @@ class _Origins:
                 yield batch
 
     def repeated_id(self, value: str, first: int, again: int) -> CoveyError:
-        (first_place, _), (place, field) = self._find(first), self._find(again)
+        (first_place, _), (place, name) = self._find(first), self._find(again)
         return CoveyError(
-            f"{place}: the field {field!r} repeats the id {value[:100]!r} of {first_place}. "
+            f"{place}: the field {name!r} repeats the id {value[:100]!r} of {first_place}. "
             "Give each document its own id, or pass --keep-last."
         )
 
     def _find(self, document: int) -> tuple[str, str]:
         batch = bisect_right(self._starts, document) - 1
-        source, field, lines = self._places[batch]
-        return f"{source}, line {lines[document - self._starts[batch]]}", field
+        source, name, lines = self._places[batch]
+        return f"{source}, line {lines[document - self._starts[batch]]}", name

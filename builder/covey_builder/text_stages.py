@@ -1,16 +1,19 @@
 """The stages that turn shards of records into vectors and phrases."""
 
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
-from covey_builder.options import BuildOptions
+from covey_builder.embedding_stages import Reduced
 from covey_builder.records import Corpus, Records, decoded
-from covey_builder.workspace import Stored, Workspace
-from covey_core.arrays import Ragged
+from covey_builder.stored import Stored
+from covey_builder.workspace import Workspace, discard
+from covey_core.arrays import Hashes
 from covey_core.collection import Collection, stored_titles
+from covey_core.index import IndexInfo
 from covey_core.strings import Strings
-from covey_core.text.languages import AUTO, checked_language
+from covey_core.text.languages import AUTO
 from covey_core.text.lexicon import MAX_INDEXED_TERMS, Census, Lexicon, Repeats
 from covey_core.text.tokens import Analysis, ScannedText, Tokens
 from covey_core.text.vectors import vectorise
@@ -24,10 +27,15 @@ class Analysed(NamedTuple):
     census: Census
 
 
-def choose_analysis(corpus: Corpus, options: BuildOptions) -> Analysis:
+class Described(NamedTuple):
+    documents: Collection
+    digests: Hashes
+    """See `Records.digests`."""
+
+
+def choose_analysis(corpus: Corpus, language: str, stop_words: tuple[str, ...]) -> Analysis:
     """Settle the main language, if it is not given, on documents from all over the corpus."""
-    language = checked_language(options.language)
-    stop_words = tuple(sorted(set(options.stop_words)))
+    stop_words = tuple(sorted(set(stop_words)))
     if language != AUTO:
         return Analysis(language, detect=False, stop_words=stop_words)
     step, passed = corpus.size // _LANGUAGE_SAMPLE + 1, 0
@@ -38,7 +46,7 @@ def choose_analysis(corpus: Corpus, options: BuildOptions) -> Analysis:
             sample += (
                 t[:_LANGUAGE_SAMPLE_CHARACTERS] for t in Strings.of_rows(column).decode(rows)
             )
-        passed += records.ids.row_count
+        passed += records.size
     return Analysis(ScannedText(titles, texts).main_language(), detect=True, stop_words=stop_words)
 
 
@@ -46,12 +54,27 @@ def analyse_text(corpus: Corpus, analysis: Analysis, work: Workspace) -> list[St
     return work.map("Finding words", Analysed, analyse, [(s, analysis) for s in corpus.shards])
 
 
+def count_words(analysed: list[Stored[Analysed]], size: int, work: Workspace) -> Stored[Lexicon]:
+    return work.run("Counting words", Lexicon, learn_lexicon, analysed, size)
+
+
+def make_vectors(
+    corpus: Corpus, analysed: list[Stored[Analysed]], embedded: list[Stored[Reduced]],
+    lexicon: Stored[Lexicon], document_count: int, info: IndexInfo, work: Workspace,
+) -> Stored[Described]:  # fmt: skip
+    """All that the index keeps of the corpus's documents. Their text leaves the disk."""
+    shards = zip_longest(corpus.shards, analysed, embedded)
+    tasks = [(*shard, lexicon, document_count, info.has_titles) for shard in shards]
+    described = work.map("Making vectors", Described, describe, tasks)
+    discard([*corpus.shards, *analysed, *embedded])
+    return work.pool("Making vectors", described)
+
+
 def analyse(shard: Stored[Records], analysis: Analysis) -> Analysed:
     records = shard.load()
     languages = decoded(records.languages) if records.languages.values.size else None
-    tokens = ScannedText(decoded(records.titles), decoded(records.texts)).tokens(
-        analysis, languages
-    )
+    scanned = ScannedText(decoded(records.titles), decoded(records.texts))
+    tokens = scanned.tokens(analysis, languages)
     return Analysed(tokens, Census.of(tokens, Repeats.of(tokens)))
 
 
@@ -60,11 +83,11 @@ def learn_lexicon(shards: list[Stored[Analysed]], document_count: int) -> Lexico
 
 
 def describe(
-    shard: Stored[Records], analysed: Stored[Analysed], lexicon: Stored[Lexicon],
-    document_count: int, has_titles: bool,
-) -> Collection:  # fmt: skip
+    shard: Stored[Records], analysed: Stored[Analysed], embedded: Stored[Reduced] | None,
+    lexicon: Stored[Lexicon], document_count: int, has_titles: bool,
+) -> Described:  # fmt: skip
     records, tokens = shard.load(), analysed.load().tokens
     wording = vectorise(tokens, Repeats.of(tokens), [lexicon.load()], document_count)
-    size = records.ids.row_count
-    titles = stored_titles(decoded(records.titles)) if has_titles else Ragged.of_texts([""] * size)
-    return Collection(records.ids, titles, *wording, np.empty((size, 0), np.int8))
+    titles = stored_titles(decoded(records.titles) if has_titles else [""] * records.size)
+    embeddings = embedded.load().embeddings if embedded else np.empty((records.size, 0), np.int8)
+    return Described(Collection(records.ids, titles, *wording, embeddings), records.digests())

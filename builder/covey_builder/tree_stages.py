@@ -1,4 +1,4 @@
-"""The stages that arrange pooled documents in a hierarchy."""
+"""The stages that arrange documents in a hierarchy."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -7,129 +7,182 @@ import numpy as np
 
 from covey_builder.companions import find_companions
 from covey_builder.neighbours import InvertedIndex, blend, invert
-from covey_builder.nodes import make_centroids, make_hierarchy
+from covey_builder.nodes import centroid_sizes, make_centroids, make_hierarchy
+from covey_builder.stored import Stored
 from covey_builder.tree import COPY, UNDIVIDED, Layout, grow
-from covey_builder.workspace import Stored, Workspace, pool
-from covey_core.arrays import Ints, Keys, Ragged
-from covey_core.collection import Collection, fingerprints
-from covey_core.errors import CoveyError
+from covey_builder.workspace import Workspace
+from covey_core.arrays import Hashes, Ints, Keys, Ragged, frozen
 from covey_core.hierarchy import Hierarchy
-from covey_core.text.lexicon import Lexicon
+
+WORDLESS, REMOVED = -2, -1
 
 _ROWS_IN_A_TASK = 50_000
+_TERMS_IN_A_TASK = 10_000
+_ROUNDS = (20 * _ROWS_IN_A_TASK, _ROWS_IN_A_TASK, 1)
+"""The largest node that each round leaves undivided. Each has more tasks than the one before."""
 
 
-class Distinct(NamedTuple):
-    """The different vectors, and an inverted index of them."""
-
+class Rows(NamedTuple):
     rows: Ints
-    of_row: Ints
-    """Each row's position in `rows`; past the last one if it has no usable word."""
-    inverted: InvertedIndex
+
+
+class Copies(NamedTuple):
+    leaders: Ints
+    """The first row of each different vector, ascending."""
+    leader_of: Ints
+    """For each row, the first with its vector, or WORDLESS, or REMOVED."""
+
+
+class Tree(NamedTuple):
+    rows: Ints
+    """The documents in the index's order."""
+    hierarchy: Hierarchy
 
 
 class Companions(NamedTuple):
-    companions: Keys
+    entries: Keys
 
 
-def accompany(
-    documents: Stored[Collection], distinct: Stored[Distinct], work: Workspace
-) -> list[Stored[Companions]]:
-    """Every term's companions, in parts."""
-    tasks = [
-        (documents, distinct, terms) for terms in _ranges(distinct.load().inverted.rows.row_count)
-    ]
-    return work.map("Relating words", Companions, relate_terms, tasks)
+class Space(NamedTuple):
+    """Vectors, and what is needed to find those that are equal or near."""
+
+    vectors: Stored[Ragged]
+    copies: Stored[Copies]
+    inverted: Stored[InvertedIndex]
 
 
-def relate_terms(
-    documents: Stored[Collection], distinct: Stored[Distinct], part: range
-) -> Companions:
-    terms = np.arange(part.start, part.stop, dtype=np.int32)
-    return Companions(find_companions(documents.load().vectors, distinct.load().inverted, terms))
+def survey(vectors: Stored[Ragged], found: Copies, term_count: int, work: Workspace) -> Space:
+    copies = work.put(found)
+    inverted = work.run(
+        "Finding neighbours", InvertedIndex, invert_rows, vectors, copies, term_count
+    )
+    return Space(vectors, copies, inverted)
 
 
-def arrange(
-    documents: Stored[Collection], distinct: Stored[Distinct], work: Workspace
-) -> Stored[Layout]:
-    """Cluster the different vectors, each blended with its neighbours, and add the copies."""
-    size = distinct.load().rows.size
-    tasks = [(documents, distinct, rows) for rows in _ranges(size)]
+def arrange(leaves: Layout, space: Space, work: Workspace) -> Stored[Tree]:
+    """Finish a layout of the different vectors, and add their copies."""
+    rows, joins = add_copies(_divide(leaves, space, work), space.copies.load())
+    return work.put(Tree(rows, make_hierarchy(joins)))
+
+
+def relate_terms(terms: Ints, space: Space, work: Workspace) -> Keys:
+    """A row of companions for each of these terms."""
+    stored = work.put(Rows(terms))
+    tasks = [(space, stored, part) for part in _slices(max(terms.size, 1), _TERMS_IN_A_TASK)]
+    parts = work.map("Finding neighbours", Companions, accompany, tasks)
+    return work.pool("Finding neighbours", parts).load().entries
+
+
+def _divide(layout: Layout, space: Space, work: Workspace) -> Layout:
+    """Grow the undivided nodes down to single rows, each blended with its neighbours."""
+    is_open = layout.joins == UNDIVIDED
+    is_open[:-1] |= is_open[1:]
+    rows = layout.rows[is_open]
+    if not rows.size:
+        return layout
+    stored_rows = work.put(Rows(rows))
+    tasks = [(space, stored_rows, part) for part in _slices(rows.size)]
     blends = work.map("Finding neighbours", Ragged, blend_rows, tasks)
-    blended = work.run("Finding neighbours", Ragged, pool, blends)
-    top = work.run("Growing the tree", Layout, grow_top, blended)
-    tasks = [(blended, top, rows) for rows in _branches(top.load())]
+    blended = work.pool("Finding neighbours", blends)
+    grown = Layout(np.cumsum(is_open, dtype=np.int32) - 1, layout.joins)  # of rows of `blended`
+    for largest_leaf in _ROUNDS:
+        grown = _grow_round(grown, blended, largest_leaf, work)
+    blended.discard()
+    return Layout(np.where(is_open, rows[grown.rows], layout.rows), grown.joins)
+
+
+def _grow_round(
+    layout: Layout, blended: Stored[Ragged], largest_leaf: int, work: Workspace
+) -> Layout:
+    edges = _edges(layout)
+    if np.diff(edges).max() <= largest_leaf:
+        return layout
+    stored = work.put(layout)
+    cuts = edges[np.searchsorted(edges, [part.stop for part in _slices(layout.rows.size)])]
+    parts = pairwise([0, *np.unique(cuts).tolist()])
+    tasks = [(blended, stored, slice(*part), largest_leaf) for part in parts]
     branches = work.map("Growing the tree", Layout, grow_branches, tasks)
-    return work.run("Growing the tree", Layout, add_copies, distinct, branches)
+    return Layout(*map(np.concatenate, zip(*(b.load() for b in branches), strict=True)))
 
 
-def summarise(
-    documents: Stored[Collection], layout: Stored[Layout], work: Workspace
-) -> tuple[Stored[Hierarchy], list[Stored[Ragged]]]:
-    """The nodes, and their centroids in parts."""
-    hierarchy = work.put(make_hierarchy(layout.load().joins))
-    node_ranges = _ranges(hierarchy.load().starts.size)
-    tasks = [(documents, layout, hierarchy, nodes) for nodes in node_ranges]
-    return hierarchy, work.map("Summing centroids", Ragged, sum_centroids, tasks)
-
-
-def _ranges(size: int) -> list[range]:
-    return [range(at, min(at + _ROWS_IN_A_TASK, size)) for at in range(0, size, _ROWS_IN_A_TASK)]
-
-
-def _branches(top: Layout) -> list[range]:
-    edges = [*np.flatnonzero(top.joins != UNDIVIDED).tolist(), top.rows.size]
-    return [range(start, end) for start, end in pairwise(edges)]
-
-
-def find_distinct(documents: Stored[Collection], lexicon: Stored[Lexicon]) -> Distinct:
-    collection = documents.load()
-    hashes = fingerprints(collection.vectors, collection.embeddings)
-    if not hashes.any():
-        raise CoveyError(
-            f"None of the {hashes.size:,} documents has a usable word: they are empty, or hold "
-            "only stop words and signs. Check that --text-field names the right field."
-        )
-    _, firsts, of_row = np.unique(hashes, return_index=True, return_inverse=True)
-    rows = np.sort(firsts[hashes[firsts] != 0]).astype(np.int32)
-    positions = np.full(hashes.size, rows.size, np.int32)
-    positions[rows] = np.arange(rows.size)
-    inverted = invert(collection.vectors, rows, lexicon.load().terms.size)
-    return Distinct(rows, positions[firsts[of_row]], inverted)
-
-
-def blend_rows(documents: Stored[Collection], distinct: Stored[Distinct], part: range) -> Ragged:
-    rows, _, inverted = distinct.load()
-    return blend(documents.load().vectors, rows[part.start : part.stop], inverted)
-
-
-def grow_top(blended: Stored[Ragged]) -> Layout:
-    vectors = blended.load()
-    return grow(vectors, np.arange(vectors.row_count, dtype=np.int32), 0, _ROWS_IN_A_TASK)
-
-
-def grow_branches(blended: Stored[Ragged], top: Stored[Layout], part: range) -> Layout:
-    rows, joins = top.load()
-    edges = [joins[at] for at in (part.start, part.stop) if 0 < at < joins.size]
-    branch = grow(blended.load(), rows[part.start : part.stop], int(max(edges)) + 1 if edges else 0)
-    branch.joins[0] = joins[part.start]
-    return branch
-
-
-def add_copies(distinct: Stored[Distinct], branches: list[Stored[Layout]]) -> Layout:
-    """The layout of all rows. Those without a usable word come last, and have no join."""
-    leaves, leaf_joins = map(np.concatenate, zip(*(b.load() for b in branches), strict=True))
-    ranks = np.full(leaves.size + 1, leaves.size, np.int32)
-    ranks[leaves] = np.arange(leaves.size)
-    row_ranks = ranks[distinct.load().of_row]
-    copies = np.bincount(row_ranks)[: leaves.size]
-    joins = np.full(copies.sum(), COPY, np.uint8)
-    joins[np.cumsum(copies) - copies] = leaf_joins
-    return Layout(np.argsort(row_ranks, kind="stable").astype(np.int32), joins)
+def _edges(layout: Layout) -> Ints:
+    """Where each leaf or undivided node starts, and where the last one ends."""
+    return np.flatnonzero(np.append(layout.joins != UNDIVIDED, True)).astype(np.int32)
 
 
 def sum_centroids(
-    documents: Stored[Collection], layout: Stored[Layout], hierarchy: Stored[Hierarchy], part: range
+    vectors: Stored[Ragged], tree: Stored[Tree], nodes: Ints, work: Workspace
+) -> Stored[Ragged]:
+    """A row for each of these nodes."""
+    stored_nodes = work.put(Rows(nodes))
+    # Upper nodes come first and cost most, so tasks are cut by the vectors that they read.
+    costs = np.cumsum(centroid_sizes(tree.load().hierarchy, nodes))
+    cuts = np.flatnonzero(np.diff(costs // (4 * _ROWS_IN_A_TASK))) + 1
+    tasks = [(vectors, tree, stored_nodes, slice(*part)) for part in pairwise([0, *cuts, None])]
+    return work.pool("Summing centroids", work.map("Summing centroids", Ragged, sum_nodes, tasks))
+
+
+def _slices(size: int, step: int = _ROWS_IN_A_TASK) -> list[slice]:
+    return [slice(at, min(at + step, size)) for at in range(0, size, step)]
+
+
+def find_copies(hashes: Hashes, removed: Ints) -> Copies:
+    """`hashes` holds each row's fingerprint, and is overwritten."""
+    hashes[removed] = 0
+    order = np.argsort(hashes).astype(np.int32)
+    ordered = hashes[order]
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    leader_of = np.empty(hashes.size, np.int32)
+    firsts = np.minimum.reduceat(order, starts)
+    leader_of[order] = np.repeat(firsts, np.diff(starts, append=hashes.size))
+    leader_of[hashes == 0], leader_of[removed] = WORDLESS, REMOVED
+    leaders = np.flatnonzero(leader_of == np.arange(hashes.size, dtype=np.int32))
+    return Copies(frozen(leaders.astype(np.int32)), leader_of)
+
+
+def add_copies(leaves: Layout, copies: Copies) -> Layout:
+    """The layout of all rows. Those without a usable word come last, and have no join."""
+    size = leaves.rows.size
+    ranks = np.empty(copies.leader_of.size + 2, np.int32)
+    ranks[leaves.rows] = np.arange(size, dtype=np.int32)
+    ranks[WORDLESS], ranks[REMOVED] = size, size + 1
+    ranks = ranks[copies.leader_of]
+    counts = np.bincount(ranks)[:size]
+    joins = np.full(counts.sum(), COPY, np.uint8)
+    joins[np.cumsum(counts) - counts] = leaves.joins
+    rows = np.argsort(ranks, kind="stable")[: np.count_nonzero(ranks <= size)]
+    return Layout(rows.astype(np.int32), joins)
+
+
+def invert_rows(vectors: Stored[Ragged], copies: Stored[Copies], term_count: int) -> InvertedIndex:
+    return invert(vectors.load(), copies.load().leaders, term_count)
+
+
+def accompany(space: Space, terms: Stored[Rows], part: slice) -> Companions:
+    vectors, inverted = space.vectors.load(), space.inverted.load()
+    return Companions(find_companions(vectors, inverted, terms.load().rows[part]))
+
+
+def blend_rows(space: Space, rows: Stored[Rows], part: slice) -> Ragged:
+    return blend(space.vectors.load(), rows.load().rows[part], space.inverted.load())
+
+
+def grow_branches(
+    blended: Stored[Ragged], layout: Stored[Layout], part: slice, largest_leaf: int
+) -> Layout:
+    vectors, (all_rows, all_joins) = blended.load(), layout.load()
+    grown = Layout(all_rows[part].copy(), all_joins[part].copy())
+    edges = _edges(grown)
+    for at in np.flatnonzero(np.diff(edges) > largest_leaf):
+        start, end = edges[at : at + 2].tolist()
+        sides = [i for i in (part.start + start, part.start + end) if 0 < i < all_joins.size]
+        depth = max((int(all_joins[side]) + 1 for side in sides), default=0)
+        branch = grow(vectors, grown.rows[start:end], depth, largest_leaf)
+        grown.rows[start:end], grown.joins[start + 1 : end] = branch.rows, branch.joins[1:]
+    return grown
+
+
+def sum_nodes(
+    vectors: Stored[Ragged], tree: Stored[Tree], nodes: Stored[Rows], part: slice
 ) -> Ragged:
-    nodes = np.arange(part.start, part.stop, dtype=np.int32)
-    return make_centroids(documents.load().vectors, layout.load().rows, hierarchy.load(), nodes)
+    return make_centroids(vectors.load(), *tree.load(), nodes.load().rows[part])

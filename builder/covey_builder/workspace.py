@@ -1,79 +1,21 @@
-"""The folder where stages leave their results, so that a build can outgrow memory and resume."""
+"""Runs stages and keeps their results on disk, so that work can outgrow memory and resume."""
 
 import shutil
-import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, as_completed
-from dataclasses import dataclass
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
-import msgspec
-import numpy as np
 import xxhash
-from numpy.typing import NDArray
 
+from covey_builder import __version__
+from covey_builder.executors import ClusterError, open_executor
 from covey_builder.progress import Progress
-from covey_core.arrays import frozen
-from covey_core.container import ArrayInfo, ByteStream, checksum
-from covey_core.index import assemble, named_arrays
+from covey_builder.stored import Blocks, Stored, is_sound, pool, whole
 
 Part = TypeVar("Part")
-Blocks = Iterable[tuple[str, Iterable[NDArray[Any]]]]
-"""Named arrays, each in one or more blocks."""
-
-_MANIFEST = "arrays.json"
-
-
-@dataclass(frozen=True)
-class Stored(Generic[Part]):
-    """Named tuples of arrays in a folder. It is small, so it can be sent to any worker."""
-
-    kind: type[Part]
-    folder: Path
-
-    def load(self) -> Part:
-        """Map the arrays. Their memory is given back when the last reference goes."""
-        arrays = {name: self._map(name, info) for name, info in self._manifest().items()}
-        return assemble(self.kind, arrays)
-
-    def save(self, blocks: Blocks) -> None:
-        """Appears whole or not at all, even if two workers run the same task."""
-        draft = self.folder.with_suffix(f".{uuid.uuid4().hex}")
-        draft.mkdir()
-        manifest = {name: _write(draft / name.replace("/", "."), parts) for name, parts in blocks}
-        (draft / _MANIFEST).write_bytes(msgspec.json.encode(manifest))
-        if not self.folder.exists():
-            draft.rename(self.folder)
-
-    def is_sound(self) -> bool:
-        """Whether an earlier run left it whole. Nothing is synced, so a power cut may not have."""
-        try:
-            infos = self._manifest().items()
-            return all(checksum(self._map(name, info)) == info.checksum for name, info in infos)
-        except (OSError, ValueError, msgspec.DecodeError):
-            return False
-
-    def _manifest(self) -> dict[str, ArrayInfo]:
-        content = (self.folder / _MANIFEST).read_bytes()
-        return msgspec.json.decode(content, type=dict[str, ArrayInfo])
-
-    def _map(self, name: str, info: ArrayInfo) -> NDArray[Any]:
-        if not all(info.shape):
-            return frozen(np.empty(info.shape, info.dtype))
-        path = self.folder / name.replace("/", ".")
-        return np.asarray(np.memmap(path, info.dtype, "r", shape=tuple(info.shape)))
-
-
-def _write(path: Path, blocks: Iterable[NDArray[Any]]) -> ArrayInfo:
-    stream = ByteStream(blocks)
-    with path.open("wb") as file:
-        file.writelines(stream)
-    return stream.info()
-
-
-def whole(part: Any, name: str = "") -> Blocks:
-    return ((path, [array]) for path, array in named_arrays(part, name))
 
 
 def _run(stage: Callable[..., Any], arguments: Sequence[Any], result: Stored[Any]) -> None:
@@ -82,20 +24,21 @@ def _run(stage: Callable[..., Any], arguments: Sequence[Any], result: Stored[Any
 
 
 class Workspace:
-    """Runs stages, which are pure functions, and names each result after its arguments."""
+    """Stages are pure functions, so the same job numbers its results alike on every run."""
 
     def __init__(self, folder: Path, executor: Executor, progress: Progress) -> None:
-        self.folder, self.executor, self.progress = folder, executor, progress
-        self.reused = 0
-        """The number of results that an earlier run had left."""
+        self.progress = progress
+        self.resumed = any(folder.iterdir())
+        self._folder, self._executor, self._numbers = folder, executor, count()
 
     def put(self, part: Part) -> Stored[Part]:
-        """Store a value under the hash of its content."""
-        stored, is_done = self._claim(
-            type(part), "input", [checksum(a) for _, a in named_arrays(part)]
-        )
-        if not is_done:
-            stored.save(whole(part))
+        """Store a value, for workers to read."""
+        return self.put_blocks(type(part), whole(part))
+
+    def put_blocks(self, kind: type[Part], blocks: Blocks) -> Stored[Part]:
+        stored = self._next(kind, kind.__name__)
+        if not stored.is_done():
+            stored.save(blocks)
         return stored
 
     def map(
@@ -104,17 +47,16 @@ class Workspace:
     ) -> list[Stored[Part]]:  # fmt: skip
         """Call `stage` on the workers with each tuple of arguments."""
         results, futures = [], list[Future[None]]()
-        for arguments in tasks:
-            stored, is_done = self._claim(kind, stage.__name__, arguments)
-            if not is_done and stored not in results:
-                futures.append(self.executor.submit(_run, stage, arguments, stored))
-            results.append(stored)
-            self.reused += is_done
         try:
-            self.progress(title, 0, len(futures))
-            for done, future in enumerate(as_completed(futures), 1):
+            for arguments in tasks:
+                results.append(stored := self._next(kind, stage.__name__))
+                if not stored.is_done():
+                    futures.append(self._executor.submit(_run, stage, arguments, stored))
+            if futures:
+                self.progress(title, len(results) - len(futures), len(results))
+            for done, future in enumerate(as_completed(futures), len(results) - len(futures) + 1):
                 future.result()
-                self.progress(title, done, len(futures))
+                self.progress(title, done, len(results))
         finally:
             for future in futures:
                 future.cancel()
@@ -125,25 +67,36 @@ class Workspace:
     ) -> Stored[Part]:
         return self.map(title, kind, stage, [arguments])[0]
 
-    def _claim(self, kind: type[Part], name: str, key: object) -> tuple[Stored[Part], bool]:
-        digest = xxhash.xxh3_128_hexdigest(repr(key).encode())
-        stored = Stored(kind, self.folder / f"{name}-{digest}")
-        is_done = stored.is_sound()
-        if not is_done:
-            shutil.rmtree(stored.folder, ignore_errors=True)
-        return stored, is_done
+    def pool(self, title: str, parts: list[Stored[Part]]) -> Stored[Part]:
+        """Make one result of the rows of several, which it replaces."""
+        if len(parts) == 1:
+            return parts[0]
+        pooled = self.run(title, parts[0].kind, pool, parts)
+        discard(parts)
+        return pooled
+
+    def _next(self, kind: type[Part], name: str) -> Stored[Part]:
+        return Stored(kind, self._folder / f"{next(self._numbers):06}-{name}")
 
 
-def pool(parts: Sequence[Stored[Any]], name: str = "") -> Blocks:
-    """The rows of all parts, one part after another. One part is mapped at a time."""
+def discard(results: Iterable[Stored[Any]]) -> None:
+    for stored in results:
+        stored.discard()
 
-    def blocks(path: str) -> Iterator[NDArray[Any]]:
-        passed = 0
-        for number, part in enumerate(parts):
-            array = dict(named_arrays(part.load(), name))[path]
-            if path.endswith("offsets"):
-                array = array[bool(number) :] + passed
-                passed = array[-1] if array.size else passed
-            yield array
 
-    return ((path, blocks(path)) for path, _ in named_arrays(parts[0].load(), name))
+@contextmanager
+def open_workspace(
+    root: Path, job: object, workers: int, scheduler: str, progress: Progress
+) -> Iterator[Workspace]:
+    """`job` is all that the results depend on. They outlive an interruption, but no failure."""
+    folder = root / xxhash.xxh3_128_hexdigest(repr((job, __version__)).encode())
+    if not is_sound(folder):
+        shutil.rmtree(root, ignore_errors=True)
+        folder.mkdir(parents=True)
+    try:
+        with open_executor(workers, scheduler, folder, progress) as executor:
+            yield Workspace(folder, executor, progress)
+    except Exception as error:
+        if not (isinstance(error, ClusterError) and any(folder.iterdir())):
+            shutil.rmtree(root, ignore_errors=True)
+        raise

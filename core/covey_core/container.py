@@ -5,7 +5,6 @@ and the whole file is checked against that before LMDB sees it.
 """
 
 import ctypes
-import mmap
 import os
 import struct
 import threading
@@ -20,8 +19,9 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from covey_core.arrays import Bytes, frozen
+from covey_core.arrays import Bytes
 from covey_core.errors import IndexFileError
+from covey_core.mapping import map_spans
 
 FORMAT_VERSION = 1
 PIECE_BYTES = 32 << 20
@@ -31,7 +31,6 @@ _SEAL = struct.Struct("<8sQ16s8s")  # version, length, XXH3-128 of all before th
 _SEAL_MAGIC = b"COVEYIDX"
 _LMDB_MAGIC = struct.pack("<I", 0xBEEFC0DE)
 _PAGE_HEADER = struct.Struct("<Q8x")  # begins a large value's first page; holds its number
-_MAP_FIXED = 0x10
 _REBUILD = "Copy it again from its source, or rebuild it with `covey build`."
 
 # py-lmdb refuses to open one file twice at a time.
@@ -42,6 +41,9 @@ class ArrayInfo(msgspec.Struct, frozen=True):
     dtype: str
     shape: list[int]
     checksum: str
+
+    def view(self, data: Bytes) -> NDArray[Any]:
+        return data.view(self.dtype).reshape(self.shape)
 
 
 def _bytes_of(array: NDArray[Any]) -> memoryview:
@@ -61,10 +63,8 @@ class ByteStream:
 
     def __iter__(self) -> Iterator[memoryview]:
         for block in self._blocks:
-            self._dtype, self._shape = (
-                block.dtype.str,
-                [self._shape[0] + len(block), *block.shape[1:]],
-            )
+            self._dtype = block.dtype.str
+            self._shape = [self._shape[0] + len(block), *block.shape[1:]]
             data = _bytes_of(block)
             self._digest.update(data)
             yield data
@@ -112,10 +112,8 @@ class Writer:
         self.put("checksums", "arrays", msgspec.json.encode(self.arrays))
         self._env.close()
         with self._path.open("r+b") as file:
-            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                digest = xxhash.xxh3_128_digest(content)
-            version = str(FORMAT_VERSION).encode()
-            file.write(_SEAL.pack(version, file.seek(0, os.SEEK_END), digest, _SEAL_MAGIC))
+            length, version = file.seek(0, os.SEEK_END), str(FORMAT_VERSION).encode()
+            file.write(_SEAL.pack(version, length, _digest(file.fileno(), length), _SEAL_MAGIC))
             file.flush()
             os.fsync(file.fileno())
 
@@ -136,6 +134,15 @@ def _pieces(blocks: Iterable[memoryview], padding: int) -> Iterator[memoryview]:
                 used = padding
     if used > padding:
         yield piece[:used]
+
+
+def _digest(descriptor: int, length: int) -> bytes:
+    # Read, not mapped: a file that shrinks meanwhile would kill the process.
+    digest, block, done = xxhash.xxh3_128(), memoryview(bytearray(1 << 19)), 0
+    while done < length and (size := os.preadv(descriptor, [block[: length - done]], done)):
+        digest.update(block[:size])
+        done += size
+    return digest.digest()
 
 
 def _is_lmdb(descriptor: int) -> bool:
@@ -160,14 +167,13 @@ class Container:
             weakref.finalize(self, self.file.close)
             self.stat = os.fstat(self.file.fileno())
             self._check_seal()
-            self._map = mmap.mmap(self.file.fileno(), 0, access=mmap.ACCESS_READ)
             self.settings, self.infos, spans = self._read_directory()
+            self.arrays: Mapping[str, NDArray[Any]] = {
+                name: info.view(map_spans(self.file.fileno(), spans[name]))
+                for name, info in self.infos.items()
+            }
         except OSError as error:
             raise IndexFileError(f"Cannot read the index {path}: {error.strerror}.") from error
-        self.arrays: Mapping[str, NDArray[Any]] = {
-            name: self._view(spans[name]).view(info.dtype).reshape(info.shape)
-            for name, info in self.infos.items()
-        }
 
     def _check_seal(self) -> None:
         size, descriptor = self.stat.st_size, self.file.fileno()
@@ -184,16 +190,8 @@ class Container:
                 f"version reads format {FORMAT_VERSION}. Upgrade Covey, or rebuild the index."
             )
         is_whole = version == str(FORMAT_VERSION).encode() and length == size - _SEAL.size
-        if not is_whole or self._digest(length) != digest:
+        if not is_whole or _digest(descriptor, length) != digest:
             raise IndexFileError(f"{self.path} is damaged: its checksum is wrong. {_REBUILD}")
-
-    def _digest(self, length: int) -> bytes:
-        # Read, not mapped: a file that shrinks meanwhile would kill the process.
-        digest, block = xxhash.xxh3_128(), memoryview(bytearray(1 << 19))
-        while length and (size := self.file.readinto(block[:length])):
-            digest.update(block[:size])
-            length -= size
-        return digest.digest()
 
     def _read_directory(self) -> tuple[bytes, dict[str, ArrayInfo], dict[str, list[range]]]:
         """The settings, the arrays, and where in the file each array's pieces lie."""
@@ -216,32 +214,8 @@ class Container:
                     found.append(_span_in_file(piece, env.stat()["psize"]))
             return bytes(get("settings", "settings")), infos, spans
 
-    def _view(self, spans: list[range]) -> Bytes:
-        whole = np.frombuffer(self._map, np.uint8)
-        pieces = [whole[span.start : span.stop] for span in spans] or [whole[:0]]
-        if len(pieces) == 1:
-            return pieces[0]
-        if any(span.start % mmap.PAGESIZE for span in spans):  # Written with smaller pages.
-            return frozen(np.concatenate(pieces))
-        return _map_side_by_side(self.file.fileno(), spans)
-
 
 def _span_in_file(piece: memoryview, page_size: int) -> range:
     header_address = np.frombuffer(piece, np.uint8).ctypes.data - _PAGE_HEADER.size
     (page,) = _PAGE_HEADER.unpack(ctypes.string_at(header_address, _PAGE_HEADER.size))
     return range((page + 1) * page_size, page * page_size + _PAGE_HEADER.size + len(piece))
-
-
-def _map_side_by_side(descriptor: int, spans: list[range]) -> Bytes:
-    """Map an array's pieces to neighbouring addresses, which makes them one array again."""
-    map_at = ctypes.CDLL(None, use_errno=True).mmap
-    map_at.restype = ctypes.c_void_p
-    map_at.argtypes = [ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_int64]
-    reserved = mmap.mmap(-1, sum(map(len, spans)), mmap.MAP_PRIVATE, mmap.PROT_READ)
-    array = np.frombuffer(reserved, np.uint8)
-    address, flags = array.ctypes.data, mmap.MAP_SHARED | _MAP_FIXED
-    for span in spans:
-        if map_at(address, len(span), mmap.PROT_READ, flags, descriptor, span.start) != address:
-            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-        address += len(span)
-    return array

@@ -46,6 +46,8 @@ class IndexInfo(msgspec.Struct, frozen=True, kw_only=True):
     embedding_model: str = ""
     changed_since_build: int = 0
     """The documents that updates have added, replaced or deleted."""
+    removed_since_build: int = 0
+    """Those of them that were replaced or deleted."""
 
     @property
     def format_version(self) -> int:
