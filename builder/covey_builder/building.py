@@ -11,6 +11,7 @@ from covey_builder.batch import Batch
 from covey_builder.embedding_stages import check_embeddings, embed, open_model
 from covey_builder.jobs import Job, open_job
 from covey_builder.options import BuildOptions
+from covey_builder.picking import Picked
 from covey_builder.progress import Progress, silent
 from covey_builder.records import Corpus
 from covey_builder.text_stages import analyse_text, choose_analysis, count_words, make_vectors
@@ -24,7 +25,7 @@ from covey_builder.tree_stages import (
     survey,
 )
 from covey_builder.workspace import Workspace
-from covey_builder.writing import Parts, Picked, write_index
+from covey_builder.writing import Parts, write_index
 from covey_core.arrays import Ints, Ragged
 from covey_core.collection import Collection, fingerprints
 from covey_core.errors import CoveyError

@@ -60,7 +60,8 @@ class Records(NamedTuple):
     def weights(self) -> Longs:
         """What each document adds to the size of a shard."""
         text_bytes = self.ids.lengths() + self.titles.lengths() + self.texts.lengths()
-        return text_bytes + int(self.embeddings.shape[1]) + _BYTES_FOR_A_DOCUMENT
+        weights: Longs = text_bytes + self.embeddings.shape[1] + _BYTES_FOR_A_DOCUMENT
+        return weights
 
     def between(self, start: int, end: int) -> "Records":
         if (start, end) == (0, self.size):

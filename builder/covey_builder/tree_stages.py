@@ -68,7 +68,7 @@ def arrange(leaves: Layout, space: Space, work: Workspace) -> Stored[Tree]:
 def relate_terms(terms: Ints, space: Space, work: Workspace) -> Keys:
     """A row of companions for each of these terms."""
     stored = work.put(Rows(terms))
-    tasks = [(space, stored, part) for part in _slices(max(terms.size, 1), _TERMS_IN_A_TASK)]
+    tasks = [(space, stored, part) for part in slices(max(terms.size, 1), _TERMS_IN_A_TASK)]
     parts = work.map("Finding neighbours", Companions, accompany, tasks)
     return work.pool("Finding neighbours", parts).load().entries
 
@@ -81,7 +81,7 @@ def _divide(layout: Layout, space: Space, work: Workspace) -> Layout:
     if not rows.size:
         return layout
     stored_rows = work.put(Rows(rows))
-    tasks = [(space, stored_rows, part) for part in _slices(rows.size)]
+    tasks = [(space, stored_rows, part) for part in slices(rows.size)]
     blends = work.map("Finding neighbours", Ragged, blend_rows, tasks)
     blended = work.pool("Finding neighbours", blends)
     grown = Layout(np.cumsum(is_open, dtype=np.int32) - 1, layout.joins)  # of rows of `blended`
@@ -98,7 +98,7 @@ def _grow_round(
     if np.diff(edges).max() <= largest_leaf:
         return layout
     stored = work.put(layout)
-    cuts = edges[np.searchsorted(edges, [part.stop for part in _slices(layout.rows.size)])]
+    cuts = edges[np.searchsorted(edges, [part.stop for part in slices(layout.rows.size)])]
     parts = pairwise([0, *np.unique(cuts).tolist()])
     tasks = [(blended, stored, slice(*part), largest_leaf) for part in parts]
     branches = work.map("Growing the tree", Layout, grow_branches, tasks)
@@ -122,7 +122,7 @@ def sum_centroids(
     return work.pool("Summing centroids", work.map("Summing centroids", Ragged, sum_nodes, tasks))
 
 
-def _slices(size: int, step: int = _ROWS_IN_A_TASK) -> list[slice]:
+def slices(size: int, step: int = _ROWS_IN_A_TASK) -> list[slice]:
     return [slice(at, min(at + step, size)) for at in range(0, size, step)]
 
 

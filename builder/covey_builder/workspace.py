@@ -33,12 +33,15 @@ class Workspace:
 
     def put(self, part: Part) -> Stored[Part]:
         """Store a value, for workers to read."""
-        return self.put_blocks(type(part), whole(part))
+        return self.run_here(type(part), lambda: part)
 
-    def put_blocks(self, kind: type[Part], blocks: Blocks) -> Stored[Part]:
+    def run_here(
+        self, kind: type[Part], stage: Callable[..., Part | Blocks], *arguments: Any
+    ) -> Stored[Part]:
+        """Call `stage` in this process, so that its arguments need not be stored."""
         stored = self._next(kind, kind.__name__)
         if not stored.is_done():
-            stored.save(blocks)
+            _run(stage, arguments, stored)
         return stored
 
     def map(

@@ -10,6 +10,7 @@ from covey_core.errors import CoveyError
 # Each is `command` in the module of its name.
 COMMANDS = {
     "build": "Build an index from a corpus.",
+    "update": "Add, replace and delete documents in an index.",
     "verify": "Check an index's checksums and structure.",
     "serve": "Answer gRPC calls about one or more indexes.",
     "cluster": "Ask a server for the topics of some hits.",

@@ -66,23 +66,31 @@ def interruptible() -> Iterator[None]:
 
 
 def print_summary(headline: str, summary: Summary, rejects: Rejects | None) -> None:
-    facts = {
-        "Index id": summary.info.index_id,
-        "Language": summary.info.analysis.language,
-        "Model": summary.info.embedding_model,
-        "Wordless": _counted(summary.wordless, "with no usable word, so in no cluster"),
-        "Repeated": _counted(summary.repeated, "replaced by a later record with the same id"),
-        "Skipped": rejects and _counted(rejects.count, f"bad, and kept in {rejects.path}"),
-        "Resumed": summary.resumed and "from the work of an interrupted run",
-    }
     click.echo(
         f"{headline}: {summary.documents:,} documents, {summary.terms:,} terms, "
         f"{summary.nodes:,} nodes, {summary.size_bytes / 1e6:,.1f} MB."
     )
+    facts = {
+        "Index id": summary.info.index_id,
+        "Language": summary.info.analysis.language,
+        "Model": summary.info.embedding_model,
+        "Resumed": "from the work of an interrupted run" if summary.resumed else "",
+        "Wordless": counted(summary.wordless, "with no usable word, so in no cluster"),
+        "Repeated": counted(summary.repeated, "replaced by a later record with the same id"),
+    }
+    print_facts(facts | skipped(rejects))
+
+
+def print_facts(facts: dict[str, str]) -> None:
+    """Leaves out those that are empty."""
     for name, fact in facts.items():
         if fact:
-            click.echo(f"  {name:10}{fact}")
+            click.echo(f"  {name:11}{fact}")
 
 
-def _counted(count: int, words: str) -> str:
+def skipped(rejects: Rejects | None) -> dict[str, str]:
+    return {"Skipped": counted(rejects.count, f"bad, kept in {rejects.path}")} if rejects else {}
+
+
+def counted(count: int, words: str) -> str:
     return f"{count:,} {words}" if count else ""

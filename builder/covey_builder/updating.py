@@ -1,0 +1,217 @@
+"""Change an index without its corpus. A new file is written, so nothing removed stays in it."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from covey_builder.batch import Batch
+from covey_builder.building import Summary, publish
+from covey_builder.embedding_stages import check_embeddings, embed, open_model
+from covey_builder.jobs import open_job
+from covey_builder.memory import Budget
+from covey_builder.options import RunOptions
+from covey_builder.picking import Picked, picked_blocks
+from covey_builder.progress import Progress, silent
+from covey_builder.records import Corpus
+from covey_builder.splicing import CHANGED, find_old_nodes, splice
+from covey_builder.stored import Blocks, Stored, pool
+from covey_builder.text_stages import Described, analyse_text, make_vectors
+from covey_builder.tree_stages import (
+    REMOVED,
+    Copies,
+    Space,
+    Tree,
+    arrange,
+    find_copies,
+    relate_terms,
+    sum_centroids,
+    survey,
+)  # fmt: skip
+from covey_builder.vocabulary import count_holders, forget, learn
+from covey_builder.workspace import Workspace
+from covey_builder.writing import DIGESTS, Parts
+from covey_core.answer import UNKNOWN
+from covey_core.arrays import Flags, Ints, Ragged
+from covey_core.collection import Collection, Wording, fingerprints
+from covey_core.container import checksum
+from covey_core.errors import CoveyError
+from covey_core.id_table import find_rows
+from covey_core.index import Contents, Index, IndexInfo
+from covey_core.strings import Strings
+from covey_core.text.lexicon import Lexicon
+from covey_core.text.tally import ABSENT, Tally
+
+_DEFAULTS = RunOptions()
+_TOLERABLE_DRIFT = 0.3
+
+
+@dataclass(frozen=True)
+class Changes:
+    added: int
+    replaced: int
+    deleted: int
+    unknown: int
+    """The ids to delete that the index did not hold."""
+    summary: Summary | None
+    """None if there was nothing to change."""
+
+
+def update(
+    path: str | os.PathLike[str],
+    batches: Iterable[Batch] = (),
+    deleted_ids: Sequence[str] = (),
+    options: RunOptions = _DEFAULTS,
+    progress: Progress = silent,
+) -> Changes:
+    """Delete documents, then add or replace others, and publish all changes or none."""
+    with open_job(Path(path), options, progress) as job:
+        index = Index.open(job.publication.target)
+        corpus = job.read(batches)
+        model = _model_for(corpus, index, options.embed, job.budget)
+        replaced, named = _rows_of(corpus.ids(), index), Strings.of(list(set(deleted_ids)))
+        found = _rows_of(named, index)
+        removed = np.union1d(replaced, found)
+        summary = None
+        if corpus.size or removed.size:
+            info = _next_info(index.info, model, corpus.size - replaced.size, removed.size)
+            inputs = info, checksum(removed)
+            with job.workspace(corpus, index.document_count + corpus.size, *inputs) as work:
+                parts = _merge(index, corpus, removed, info, work)
+                summary = publish(parts, info, corpus, job, work)
+    added, deleted = corpus.size - replaced.size, removed.size - replaced.size
+    return Changes(added, replaced.size, deleted, named.size - found.size, summary)
+
+
+def needs_rebuild(summary: Summary) -> bool:
+    """Whether so much has changed that old weights and the tree's upper levels may mislead."""
+    return summary.info.changed_since_build > _TOLERABLE_DRIFT * summary.documents
+
+
+def _merge(index: Index, corpus: Corpus, removed: Ints, info: IndexInfo, work: Workspace) -> Parts:
+    old, size = index.contents, index.document_count - removed.size + corpus.size
+    lost = count_holders(old.documents.vectors, removed, index.term_count)
+    analysed = analyse_text(corpus, info.analysis, work)
+    lexicon = work.run_here(Lexicon, learn, old.vocabulary, lost, analysed, size)
+    parts = [Described(old.documents, index.container.arrays[DIGESTS])]
+    if corpus.size:
+        embedded, _ = embed(corpus, info.embedding_model, work, old.projection)
+        added = make_vectors(corpus, analysed, embedded, lexicon, size, info, work)
+        parts.append(_with_known_wording(parts[0], added, work).load())
+
+    documents, term_count = [part.documents for part in parts], lexicon.load().terms.size
+    vectors = work.run_here(Ragged, pool, [part.vectors for part in documents])
+    space = survey(vectors, _copies(documents, removed), term_count, work)
+    companions = _companions(old, lost > 0, space, work)
+    tree = arrange(splice(old, space, work), space, work)
+    centroids = _centroids(old, vectors, tree, work)
+
+    merged = Parts(parts, tree.load(), centroids, companions, lexicon.load(), old.projection)
+    return _purged(merged, space, info) if removed.size else merged
+
+
+def _rows_of(ids: Strings, index: Index) -> Ints:
+    rows = find_rows(index.contents.id_table, index.ids, ids)
+    known: Ints = rows[rows != UNKNOWN]
+    return known
+
+
+def _next_info(info: IndexInfo, model: str, added: int, removed: int) -> IndexInfo:
+    return msgspec.structs.replace(
+        info,
+        embedding_model=model,
+        changed_since_build=info.changed_since_build + added + removed,
+        removed_since_build=info.removed_since_build + removed,
+    )
+
+
+def _model_for(corpus: Corpus, index: Index, moved_model: str, budget: Budget) -> str:
+    """The index's model, if any. Refuses documents that cannot be embedded as the index's are."""
+    if moved_model and not index.info.embedding_model:
+        raise CoveyError(f"{index.path} was built without --embed, which only a rebuild can add.")
+    if not corpus.size:
+        return index.info.embedding_model
+    model = open_model(moved_model or index.info.embedding_model, budget)
+    width, wanted = check_embeddings(corpus, model, budget), index.contents.projection.shape[1]
+    if width != wanted:
+        found, needed = (
+            f"embeddings of {n:,} numbers" if n else "no embeddings" for n in (width, wanted)
+        )
+        raise CoveyError(
+            f"{index.path} was built with {needed}, but the added documents have {found}. "
+            "Give --embedding-field or --embeddings as for the build, or rebuild."
+        )
+    return model
+
+
+def _with_known_wording(
+    old: Described, added: Stored[Described], work: Workspace
+) -> Stored[Described]:
+    """Give a copy of an old text that text's vector, though word counts have moved since."""
+    new = added.load()
+    digests = Tally.count(new.digests)
+    positions, twins = digests.find(old.digests), np.full(digests.keys.size + 1, ABSENT, np.int32)
+    (old_rows,) = np.nonzero(positions != ABSENT)
+    if not old_rows.size:
+        return added
+    twins[positions[old_rows]] = old_rows
+    twins = twins[digests.find(new.digests)]
+    own = np.arange(twins.size, dtype=np.int32) + old.documents.size
+
+    def blocks() -> Blocks:
+        for field, *columns in zip(Collection._fields, old.documents, new.documents, strict=True):
+            rows = np.where(twins == ABSENT, own, twins) if field in Wording._fields else own
+            yield from picked_blocks(f"documents/{field}", Picked(columns, rows))
+        yield "digests", [new.digests]
+
+    return work.run_here(Described, blocks)
+
+
+def _copies(documents: Sequence[Collection], removed: Ints) -> Copies:
+    hashes = np.concatenate([fingerprints(part.vectors, part.embeddings) for part in documents])
+    copies = find_copies(hashes, removed)
+    if not copies.leaders.size:
+        raise CoveyError(
+            "The update would leave no document with a usable word, and an index needs one. "
+            "To delete everything, remove the file."
+        )
+    return copies
+
+
+def _companions(old: Contents, is_lost: Flags, space: Space, work: Workspace) -> Picked:
+    """Find anew those of each term that has lost a holder or gained a prominent one."""
+    holders = space.inverted.load().rows
+    gains = np.flatnonzero(holders.values >= old.documents.size)
+    is_changed = np.ones(holders.row_count, np.bool_)
+    is_changed[: is_lost.size] = is_lost
+    is_changed[np.searchsorted(holders.offsets, gains, "right") - 1] = True
+    rows, terms = np.arange(is_changed.size, dtype=np.int32), _positions(is_changed)
+    rows[terms] = is_lost.size + np.arange(terms.size)
+    return Picked([old.companions, relate_terms(terms, space, work)], rows)
+
+
+def _centroids(
+    old: Contents, vectors: Stored[Ragged], tree: Stored[Tree], work: Workspace
+) -> Picked:
+    """Sum anew those of each node that has lost or gained a document."""
+    rows = find_old_nodes(old.hierarchy, old.postings, *tree.load())
+    nodes = _positions(rows == CHANGED)
+    rows[nodes] = old.centroids.row_count + np.arange(nodes.size)
+    return Picked([old.centroids, sum_centroids(vectors, tree, nodes, work).load()], rows)
+
+
+def _purged(parts: Parts, space: Space, info: IndexInfo) -> Parts:
+    """Without the terms, phrases and passages that may be only removed documents'."""
+    documents = [part.documents for part in parts.documents]
+    is_kept = space.copies.load().leader_of != REMOVED
+    lexicon, numbers = forget(parts.lexicon, documents, is_kept, info.removed_since_build)
+    terms = _positions(np.diff(numbers, append=lexicon.terms.size) > 0)
+    companions = parts.companions._replace(rows=parts.companions.rows[terms])
+    return parts._replace(lexicon=lexicon, companions=companions, renumbering=numbers)
+
+
+def _positions(flags: Flags) -> Ints:
+    return np.flatnonzero(flags).astype(np.int32)
