@@ -3,13 +3,24 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint
+.PHONY: demo test test-opensearch lint
 
 demo: $(VENV)/.covey
 	$(BIN)/covey demo $(QUERY)
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest
+
+# OpenSearch will not run as root, and no other user can read root's home.
+CACHE ?= $(if $(filter 0,$(shell id -u)),/var/cache,$(HOME)/.cache)/covey
+OPENSEARCH ?= $(CACHE)/opensearch-3.5
+
+test-opensearch: $(VENV)/.test $(OPENSEARCH)/bin/opensearch
+	COVEY_TEST_OPENSEARCH=$(OPENSEARCH) $(BIN)/python -m pytest -m opensearch
+
+$(OPENSEARCH)/bin/opensearch:
+	micromamba create --yes --quiet --prefix $(OPENSEARCH) --channel conda-forge opensearch=3.5
+	mkdir -p $(OPENSEARCH)/libexec/opensearch/plugins
 
 lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff check

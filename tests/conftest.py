@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from corpora import build_index, topic_corpus
+from search_engines import OpenSearch
 from servers import Server
 
 settings.register_profile(
@@ -41,3 +42,10 @@ def server(index_path):
 def client(server):
     with server.client() as connected:
         yield connected
+
+
+@pytest.fixture(scope="session")
+def opensearch():
+    """A real node, for tests marked `opensearch`."""
+    with OpenSearch() as node:
+        yield node

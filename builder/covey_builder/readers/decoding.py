@@ -25,7 +25,8 @@ _REFUSED = (
     "cp949",
 )
 _MIN_CONFIDENCE = 0.2
-_TELLING_LINE = re.compile(rb"[\0\x80-\xff][^\n]{0,4096}\n?")
+# The start of UTF-16 without a byte-order mark, or else the first line that is not ASCII.
+_SAMPLE = re.compile(rb"(?s)\A.?\0.{0,4096}|[\x80-\xff][^\n]{0,4096}\n?")
 
 # Undecodable bytes become one byte that is never UTF-8, so that only their record is bad.
 codecs.register_error("covey.spoil", lambda error: ("\udcff", error.end))
@@ -41,21 +42,23 @@ def as_utf8(blocks: Iterator[bytes], name: str, encoding: str | None) -> Iterato
 def _detected(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
     """ASCII reads the same either way, so the first line with anything else decides."""
     for block in blocks:
-        if block.isascii() and b"\0" not in block[:4]:
+        if block.isascii() and b"\0" not in block[:2]:
             yield block
         else:
-            block += next(blocks, b"")  # That line may run on into the next block.
-            yield from _transcoded(chain([block], blocks), _encoding_of(block, name))
+            # That line may run on. At the file's end, its last byte must not look cut off.
+            following = next(blocks, b"")
+            encoding = _encoding_of(block + (following or b"\n"), name)
+            yield from _transcoded(chain([block + following], blocks), encoding)
 
 
 def _encoding_of(block: bytes, name: str) -> str:
     import chardet
 
-    line = _TELLING_LINE.search(block + b"\n")
+    line = _SAMPLE.search(block)
     assert line
     start = max(block.rfind(b"\n", 0, line.start()) + 1, line.start() - 1024)
     guess = chardet.detect(
-        line.string[start : line.end()], include_encodings=_READ + _REFUSED, compat_names=False
+        block[start : line.end()], include_encodings=_READ + _REFUSED, compat_names=False
     )
     encoding = guess["encoding"] or "utf-8"
     if encoding in _READ:

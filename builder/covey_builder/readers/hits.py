@@ -15,7 +15,7 @@ def unwrap(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
     """Replace each wrapper by the documents in it. Other records pass unchanged."""
     action: tuple[int, Record] | None = None  # A bulk file's line that awaits its document.
     for chunk in chunks:
-        if action is None and _WRAPPER_KEYS.isdisjoint(chunk.keys):
+        if action is None and _WRAPPER_KEYS.isdisjoint(chunk.keys) and len(chunk.keys) > 1:
             yield chunk
             continue
         found: list[tuple[int, Any]] = []
@@ -59,7 +59,10 @@ def _lone(action: tuple[int, Record]) -> tuple[int, BadRecordError]:
 
 
 def _hits_in(record: Any) -> list[Any]:
-    """The hits of a saved search response, or else the record itself."""
+    """The records in a saved search response or in {"any name": [...]}, or else the record."""
+    match list(record.values()) if isinstance(record, dict) else None:
+        case [[dict(), *_] as records]:
+            return [_checked(hit) for hit in records]
     for outer, inner in _RESPONSES.items():
         match record.get(outer) if isinstance(record, dict) else None:
             case dict(body) if isinstance(body.get(inner), list) and "id" not in record:

@@ -45,9 +45,15 @@ def _parse_line(line: bytes) -> Record | BadRecordError:
     try:
         return _as_record(LENIENT.decode(raw), raw)
     except json.JSONDecodeError as error:
-        return BadRecordError(f"it is not valid JSON ({error.msg}: column {error.colno})", raw)
+        return BadRecordError(_syntax_fault(error), raw)
     except RecursionError:
         return BadRecordError("it is nested too deeply", raw)
+
+
+def _syntax_fault(error: json.JSONDecodeError) -> str:
+    rest = error.doc[error.pos : error.pos + 30].partition("\n")[0]
+    place = repr(rest) if rest else "its end"
+    return f"it is not valid JSON at {place} ({error.msg.removesuffix(' at')})"
 
 
 def _as_record(value: Any, raw: str) -> Record | BadRecordError:
@@ -100,7 +106,7 @@ class _ValueScanner:
                 if not (ran_out and self._extend()):
                     self._take(error.pos)
                     hint = " The file may be cut short." if ran_out else ""
-                    raise self._error(f"it is not valid JSON ({error.msg}).{hint}") from None
+                    raise self._error(f"{_syntax_fault(error)}.{hint}") from None
             except RecursionError:
                 raise self._error("it is nested too deeply.") from None
 

@@ -15,6 +15,7 @@ from covey_core.errors import CoveyError
 
 _SEPARATORS = ",\t;|"
 _HEADER_SEARCH_LINES = 100
+_HEADER_CHARACTERS = 1 << 18
 
 Row = list[str] | BadRecordError
 
@@ -56,7 +57,8 @@ def _find_header(top: list[str], options: ReadOptions) -> _Header | None:
 
 
 def _first_row(lines: list[str], separator: str) -> tuple[str, ...]:
-    cells = next(csv.reader(lines[:3], delimiter=separator, skipinitialspace=True), [])
+    starts = (line[:_HEADER_CHARACTERS] for line in lines[:3])  # A heading may span lines.
+    cells = next(csv.reader(starts, delimiter=separator, skipinitialspace=True), [])
     return tuple(_trimmed([cell.strip() for cell in cells]))
 
 
@@ -84,7 +86,7 @@ def _records(rows: "_Rows", header: _Header) -> Iterator[tuple[int, Record | Bad
             yield line, row, len(raw)
         elif any(cells := _trimmed([cell.strip() for cell in row], len(columns))):
             if len(cells) != len(columns):
-                reason = f"it has {len(cells)} cells, but the header has {len(columns)}"
+                reason = f"the header has {len(columns)} cells, but this row has {len(cells)}"
                 yield line, BadRecordError(reason, raw), len(raw)
             elif cells != columns:  # Files joined end to end repeat their header.
                 yield line, dict(zip(columns, cells, strict=True)), len(raw)

@@ -1,0 +1,180 @@
+import json
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from covey_builder.readers import ReadOptions, Rejects, read_corpus
+from covey_builder.readers.documents import DocumentMaker
+from covey_builder.readers.records import Chunk
+from covey_core.errors import CoveyError
+
+
+@pytest.fixture
+def jsonl(save):
+    return lambda *records: save("a.jsonl", "".join(json.dumps(r) + "\n" for r in records))
+
+
+@pytest.mark.parametrize("digits", ["7", "-3", "1.50", "1e3", "9007199254740993", "1" * 30])
+@pytest.mark.parametrize("layout", ["{}", "[{}]"])
+def test_a_number_as_id_keeps_its_digits(save, read, digits, layout):
+    path = save("a.json", layout.format(f'{{"id": {digits}, "text": "x"}}'))
+    assert read(path) == [(digits, "", "x")]
+
+
+def test_parquet_ids_are_their_digits(tmp_path, read):
+    for value, digits in [(2**62 + 1, str(2**62 + 1)), (7.0, "7"), (Decimal("1.50"), "1.50")]:
+        pq.write_table(pa.table({"id": [value], "text": [b"x"]}), tmp_path / "a.parquet")
+        assert read(tmp_path / "a.parquet") == [(digits, "", "x")]
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (["a", None, ["b"]], "a\nb"),
+        (None, ""),
+        (float("nan"), ""),
+        (1984, "1984"),
+        ("cut \ud83d", "cut \ufffd"),
+        ("whole 😀", "whole 😀"),
+    ],
+    ids=ascii,
+)
+def test_values_become_text(jsonl, read, value, text):
+    assert read(jsonl({"id": "a", "title": value, "text": value})) == [("a", text, text)]
+
+
+def test_fields_may_be_nested_and_several(jsonl, read, tmp_path):
+    record = {"Meta": {"Key": "k"}, "head.line": "H", "parts": [{"p": "a"}, {"p": "b"}], "end": "z"}
+    options = {
+        "id_field": "meta.key",
+        "title_fields": ("head.line", "end"),
+        "text_fields": ("parts.p", "end"),
+    }
+    pq.write_table(pa.Table.from_pylist([record]), tmp_path / "a.parquet")
+    assert read(jsonl(record), tmp_path / "a.parquet", **options) == [("k", "H z", "a\nb\nz")] * 2
+
+
+def test_a_dump_can_take_its_ids_from_the_source(jsonl, read):
+    path = jsonl({"_id": "outer", "_source": {"id": "inner", "text": "x"}})
+    ids = [read(path, id_field=name)[0][0] for name in (None, "id", "_source.id")]
+    assert ids == ["outer", "inner", "inner"]
+
+
+@pytest.mark.parametrize(
+    ("record", "message"),
+    [
+        ({"key": 1, "text": "x"}, "'id' is missing; the record has 'key', 'text'"),
+        ({"id": None}, "'id' is empty"),
+        ({"id": " "}, "'id' is empty"),
+        ({"id": True}, "'id' holds true or false"),
+        ({"id": [1, 2]}, "'id' holds a list"),
+        ({"id": "\ud83d"}, "'id' is not valid Unicode"),
+        ({"id": "é" * 2049}, "'id' has 4,098 bytes, but the limit is 4,096"),
+        ({"Id": 1, "ID": 2}, "could be any of 'Id', 'ID'"),
+        ({"id": 1, "text": {"en": "x"}}, "holds an object; choose among 'text.en'"),
+        ({"id": 1, "title": "x", "text": "x" * (16 << 20)}, "the limit is 16,777,216"),
+        ("text", "not a JSON object"),
+    ],
+)
+def test_a_bad_record_is_named_by_file_line_and_field(jsonl, read, record, message):
+    with pytest.raises(CoveyError, match=rf"a\.jsonl, line 2: .*{message}"):
+        read(jsonl({"id": "a", "text": "x"}, record))
+
+
+def test_the_limits_themselves_are_allowed(save, read):
+    doc_id, text = "i" * 4096, "x" * (16 << 20)
+    assert read(save("a.csv", f"id,text\n{doc_id},{text}\n")) == [(doc_id, "", text)]
+
+
+def test_a_field_that_never_occurs_is_an_error(jsonl, read):
+    path = jsonl({"id": 1, "body": "x"}, {"id": 2, "page": {"lead": "y"}})
+    with pytest.raises(CoveyError, match=r"no field 'text'.*'id', 'body', 'page.lead'.*--text-f"):
+        read(path)
+    with pytest.raises(CoveyError, match=r"no field 'haedline'.*--title-field"):
+        read(path, text_fields=("body",), title_fields=("haedline",))
+    assert read(path, text_fields=("page.lead",)) == [("1", "", ""), ("2", "", "y")]
+
+
+def test_each_record_may_have_a_language(jsonl):
+    path = jsonl({"id": 1, "text": "x", "lang": "de"}, {"id": 2, "text": "y"})
+    (batch,) = read_corpus([str(path)], ReadOptions(language_field="lang"))
+    assert batch.languages == ["de", ""]
+
+
+_VALUES = st.none() | st.integers() | st.text("a \n\ud83d", max_size=2)
+_RECORDS = st.fixed_dictionaries({"id": _VALUES}, optional=dict.fromkeys("abcA", _VALUES))
+
+
+@given(st.lists(_RECORDS, min_size=1, max_size=3))
+def test_reading_by_column_agrees_with_reading_by_record(records):
+    options = ReadOptions(title_fields=("a", "b"), text_fields=("b", "c"))
+
+    def rows(records):
+        chunk = Chunk(range(len(records)), records)
+        batch = DocumentMaker(options, Rejects(9)).batch("corpus", chunk)
+        return list(batch.lines), batch.ids, batch.titles, batch.texts
+
+    assert rows(records) == rows([*records, {"id": {}}])  # One bad record rules out columns.
+
+
+def embeddings(path, rejects=None, **options):
+    batches = list(read_corpus([str(path)], ReadOptions(**options), rejects))
+    assert all(batch.embeddings.dtype == np.float32 for batch in batches)
+    return {i: row.tolist() for b in batches for i, row in zip(b.ids, b.embeddings, strict=True)}
+
+
+def test_embeddings_from_a_field(jsonl, save, tmp_path):
+    records = [{"id": "a", "text": "", "v": [0.5, -1.0]}, {"id": "b", "text": "", "v": [2, 0.25]}]
+    pq.write_table(pa.Table.from_pylist(records), tmp_path / "a.parquet")
+    table = save("a.csv", 'id,text,v\na,,"[0.5, -1]"\nb,,[ 2.  2.5e-1]\n')
+    for path in (jsonl(*records), tmp_path / "a.parquet", table):
+        assert embeddings(path, embedding_field="v") == {"a": [0.5, -1], "b": [2, 0.25]}
+
+
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [
+        (None, "is missing"),
+        ([1, 2, 3], "has 3 numbers, but earlier ones have 2"),
+        ([1, float("nan")], "not a finite"),
+        ([1, 1e39], "not a finite"),
+        ([[1, 2]], "not a list of numbers"),
+        ("0,5 0,25", "not a list of numbers"),
+    ],
+)
+def test_a_bad_embedding_is_refused(jsonl, value, message):
+    path = jsonl({"id": 1, "text": "", "v": [1, 2]}, {"id": 2, "text": "", "v": value})
+    with pytest.raises(CoveyError, match=f"line 2: the embedding field 'v' .*{message}"):
+        embeddings(path, embedding_field="v")
+
+
+def test_rows_of_a_npy_file_stay_aligned_when_records_are_skipped(save, tmp_path):
+    lines = [json.dumps({"id": n, "text": "x" * 1000}) for n in range(3000)]
+    lines[3], lines[1500] = "{broken\n", '{"text": "no id"}'
+    path, matrix = save("a.jsonl", "\n".join(lines)), np.arange(3000.0)[:, None] * [1, 1]
+    matrix[7, 1] = np.inf
+    np.save(tmp_path / "v.npy", np.asfortranarray(matrix))
+    found = embeddings(path, Rejects(3), embeddings=tmp_path / "v.npy")
+    assert found == {str(n): [n, n] for n in range(3000) if n not in (3, 7, 1500)}
+
+
+@pytest.mark.parametrize(
+    ("matrix", "message"),
+    [
+        (np.ones((1, 4)), "has 1 rows, but the corpus has more"),
+        (np.ones((3, 4)), "has 3 rows, but the corpus has 2"),
+        (np.ones(2), "shape"),
+        (np.full((2, 4), np.nan), "not a finite"),
+        (np.array([{}, {}]), "not a whole .npy file"),
+    ],
+)
+def test_a_npy_file_must_fit_the_corpus(jsonl, tmp_path, matrix, message):
+    np.save(tmp_path / "v.npy", matrix)
+    path = jsonl({"id": 1, "text": ""}, {"id": 2, "text": ""})
+    with pytest.raises(CoveyError, match=rf"v\.npy .*{message}"):
+        embeddings(path, embeddings=tmp_path / "v.npy")

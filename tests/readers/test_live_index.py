@@ -1,0 +1,128 @@
+from base64 import b64encode
+from threading import Event
+
+import pytest
+
+from covey_builder.readers import ReadOptions, Rejects, read_corpus, search_engine
+from covey_builder.readers.search_engine import SearchEngine
+from covey_core.errors import CoveyError
+from search_engines import MockEngine
+
+ROWS = [(f"{n:03}", f"Title {n}", "odd" if n % 2 else "even") for n in range(250)]
+
+
+def sources():
+    return {i: {"Title": title, "text": text, "unwanted": "x"} for i, title, text in ROWS}
+
+
+@pytest.fixture
+def engine(monkeypatch):
+    for name in ("USER", "PASSWORD", "API_KEY"):
+        monkeypatch.delenv(f"COVEY_SEARCH_{name}", raising=False)
+    with MockEngine(sources()) as running:
+        yield running
+
+
+def on_later_pages(change):
+    def tamper(request, answer):
+        return 200, answer | change if "search_after" in (request.body or {}) else answer
+
+    return tamper
+
+
+@pytest.mark.parametrize("dialect", ["opensearch", "opensearch-2", "elasticsearch"])
+def test_every_page_comes_from_one_point_in_time(dialect):
+    with MockEngine(sources(), dialect) as engine:
+        batches = read_corpus([engine.url])
+        first = next(batches)
+        engine.sources.clear()
+        found = [x for b in [first, *batches] for x in zip(b.ids, b.titles, b.texts, strict=True)]
+    assert found == ROWS
+    assert engine.snapshot is None
+    assert "unwanted" not in engine.requests[-2].body["_source"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"_shards": {"total": 2, "successful": 1, "failed": 1}}, "1 of 2 shards failed"),
+        ({"_shards": {"total": 2, "successful": 1, "failed": 0}}, "1 of 2 shards failed"),
+        ({"timed_out": True}, "timed out"),
+        ({"hits": {"hits": []}}, "holds 250 documents, but sent 100"),
+    ],
+)
+def test_a_partial_answer_stops_the_read(engine, read, change, message):
+    engine.tamper = on_later_pages(change)
+    with pytest.raises(CoveyError, match=message):
+        read(engine.url, rejects=Rejects(1000))
+    assert engine.snapshot is None
+
+
+def test_a_busy_engine_is_asked_again(engine, read, monkeypatch):
+    monkeypatch.setattr(search_engine, "_RETRY_SECONDS", (0, 0))
+    engine.tamper = lambda _, answer: (429, {}) if len(engine.requests) in (4, 5) else (200, answer)
+    assert read(engine.url) == ROWS
+    engine.tamper = lambda *_: (503, b"down")
+    with pytest.raises(CoveyError, match="status 503"):
+        read(engine.url)
+
+
+def test_a_silent_engine_times_out(engine):
+    done = Event()
+    engine.tamper = lambda _, answer: (done.wait(10), (200, answer))[1]
+    with pytest.raises(CoveyError, match=r"No answer.*timed out"):
+        SearchEngine(engine.url, timeout=0.05).search("odd", 1)
+    done.set()
+
+
+@pytest.mark.parametrize(
+    ("login", "env", "header"),
+    [
+        ("", {}, None),
+        ("ann:p%40ss/w#rd@", {}, b"ann:p@ss/w#rd"),
+        ("ann@", {"PASSWORD": "sésame"}, "ann:sésame".encode()),
+        ("", {"USER": "ann", "PASSWORD": "secret"}, b"ann:secret"),
+        ("", {"API_KEY": "a2V5\n"}, "ApiKey a2V5"),
+    ],
+)
+def test_credentials_are_sent(engine, read, monkeypatch, login, env, header):
+    for name, value in env.items():
+        monkeypatch.setenv(f"COVEY_SEARCH_{name}", value)
+    read(engine.url.replace("//", f"//{login}"))
+    expected = f"Basic {b64encode(header).decode()}" if isinstance(header, bytes) else header
+    assert {request.authorization for request in engine.requests} == {expected}
+
+
+@pytest.mark.parametrize(
+    ("url", "reply", "message"),
+    [
+        ("http://{}/docs", (401, {"error": "unknown user [annabel]"}), "COVEY_SEARCH_USER"),
+        ("http://{}/docs", (302, {}), "status 302"),
+        ("http://{}/docs", (200, b"<html>"), "does not answer as OpenSearch"),
+        ("http://{}/absent", None, "no such index"),
+        ("http://{}", None, "http://HOST:9200/INDEX"),
+        ("http://{}/docs?token=secret", None, "with no query"),
+        ("ftp://{}/docs", None, "http://HOST:9200/INDEX"),
+    ],
+)
+def test_failures_are_named_without_credentials(engine, read, url, reply, message):
+    engine.tamper = lambda *_: reply
+    with pytest.raises(CoveyError, match=message) as caught:
+        read(url.format(f"annabel:secret/#@{engine.url.split('/')[2]}"))
+    assert "secret" not in str(caught.value)
+    assert "annabel" not in str(caught.value)
+
+
+def test_a_missing_text_field_lists_the_others(engine, read):
+    with pytest.raises(CoveyError, match=r"no field 'body'.*'Title', 'text'"):
+        read(engine.url, text_fields=("body",))
+    with pytest.raises(CoveyError, match=r"no field 'body'.*'Title', 'text'"):
+        SearchEngine(engine.url, ReadOptions(text_fields=("body",))).search("odd", 1)
+
+
+def test_search_sends_plain_text_and_returns_documents(engine):
+    client, query = SearchEngine(engine.url), 'odd AND "(title:*'
+    assert client.search(query, 2) == [ROWS[1], ROWS[3]]
+    assert engine.requests[-1].body["query"]["multi_match"]["query"] == query
+    assert client.search("nothing", 2) == []
+    assert client.search(" ", 2) == ROWS[:2]
