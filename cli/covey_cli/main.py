@@ -17,6 +17,7 @@ COMMANDS = {
     "vrca": "Cluster many hits or a whole index by vector reconstruction.",
     "browse": "Scatter/Gather over a whole corpus.",
     "describe": "Show a server's index, settings and limits.",
+    "demo": "Search Python's docstrings and show the topics. Needs no data.",
 }
 
 

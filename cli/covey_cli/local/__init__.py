@@ -1,0 +1,1 @@
+"""A whole search stack on this machine, for `covey demo` and `covey explore`."""

@@ -1,0 +1,111 @@
+"""Keeps each corpus's two indexes, Covey's and tantivy's, in the user's cache folder."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+import msgspec
+import platformdirs
+import xxhash
+from filelock import FileLock
+
+import covey_builder
+import covey_core
+from covey_builder.batch import Batch
+from covey_builder.options import BuildOptions
+from covey_builder.readers.search_engine import Hit
+from covey_cli import local
+from covey_cli.local.corpora import Corpus
+from covey_cli.local.search import write_search_index
+from covey_core.errors import CoveyError
+
+_DEFAULTS = BuildOptions()
+
+
+@dataclass(frozen=True)
+class Entry:
+    folder: Path
+
+    @property
+    def index(self) -> Path:
+        return self.folder / "corpus.covey"
+
+    @property
+    def search(self) -> Path:
+        return self.folder / "search"
+
+
+def prepare(
+    corpus: Corpus, cache: Path | None, options: BuildOptions = _DEFAULTS, rebuild: bool = False
+) -> Entry:
+    """Find the corpus's indexes, or build them in place of those of its earlier states."""
+    cache = cache or platformdirs.user_cache_path("covey") / "corpora"
+    home = cache / _digest(corpus.identity)
+    entry = Entry(home / _digest(corpus.state, options, _code(), version("tantivy")))
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        home.mkdir(mode=0o700, exist_ok=True)  # It holds a copy of every document.
+        with FileLock(home / "lock"):
+            if rebuild or not entry.index.exists():
+                _replace(corpus, entry, options)
+    except OSError as error:
+        raise CoveyError(
+            f"Cannot write to the cache in {cache}: {error.strerror}. Choose another with --cache."
+        ) from None
+    return entry
+
+
+def _digest(*parts: object) -> str:
+    return xxhash.xxh3_64_hexdigest(ascii(parts).encode())
+
+
+def _code() -> list[int]:
+    """Stands for all that shapes the indexes, their formats included."""
+    folders = [Path(package.__path__[0]) for package in (covey_core, covey_builder, local)]
+    sources = [path for folder in folders for path in sorted(folder.rglob("*.py"))]
+    return [xxhash.xxh3_64_intdigest(path.read_bytes()) for path in sources]
+
+
+def _replace(corpus: Corpus, entry: Entry, options: BuildOptions) -> None:
+    draft = Entry(entry.folder.with_name("draft"))
+    shutil.rmtree(draft.folder, ignore_errors=True)
+    draft.folder.mkdir()
+    try:
+        _build(corpus, draft, options)
+        for stale in set(filter(Path.is_dir, entry.folder.parent.iterdir())) - {draft.folder}:
+            shutil.rmtree(stale)
+        draft.folder.rename(entry.folder)
+    finally:
+        shutil.rmtree(draft.folder, ignore_errors=True)
+
+
+def _build(corpus: Corpus, entry: Entry, options: BuildOptions) -> None:
+    # These import numba, which a run that finds its indexes does without.
+    from covey_builder.building import build
+    from covey_cli.progress import progress_bars
+    from covey_core.text.languages import NAMES
+
+    # The corpus may be a pipe, and tantivy must wait until the build has found the language.
+    with progress_bars() as progress, TemporaryFile(dir=entry.folder) as spool:
+        summary = build(_spooled(corpus.read(progress), spool), entry.index, options, progress)
+
+        def documents() -> Iterator[Hit]:
+            spool.seek(0)
+            for done, line in enumerate(spool):
+                if done % 1000 == 0:
+                    progress("Indexing for search", done, summary.documents + summary.replaced)
+                yield msgspec.json.decode(line, type=Hit)
+
+        write_search_index(entry.search, documents(), NAMES.get(summary.language, "english"))
+        progress("Indexing for search", 1, 1)
+
+
+def _spooled(batches: Iterable[Batch], spool: IO[bytes]) -> Iterator[Batch]:
+    encoder = msgspec.json.Encoder()
+    for batch in batches:
+        spool.write(encoder.encode_lines(zip(batch.ids, batch.titles, batch.texts, strict=True)))
+        yield batch

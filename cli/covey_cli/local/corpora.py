@@ -1,0 +1,55 @@
+"""What can be explored, and how to tell whether it has changed."""
+
+import stat
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from covey_builder.batch import Batch
+from covey_builder.progress import Progress
+from covey_builder.readers import ReadOptions, Rejects, read_corpus
+from covey_builder.readers.streams import STDIN, unreadable
+from covey_cli.local import docstrings
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    identity: object
+    """Says which corpus this is, in a `repr` that is the same on every run."""
+    state: object
+    """Likewise, but differs whenever the documents may."""
+    read: Callable[[Progress], Iterable[Batch]]
+
+
+def demo_corpus() -> Corpus:
+    return Corpus(docstrings.NAME, docstrings.versions(), None, docstrings.read_docstrings)
+
+
+def file_corpus(sources: Sequence[str], options: ReadOptions, rejects: Rejects | None) -> Corpus:
+    def read(progress: Progress) -> Iterable[Batch]:
+        return read_corpus(sources, options, rejects, partial(progress, "Reading"))
+
+    paths = [Path(source).absolute() for source in sources]
+    files = [*sources, *([str(options.embeddings)] if options.embeddings else [])]
+    # With --format text, the names as typed become the ids.
+    state = sources, rejects and rejects.limit, [list(_stamps(file)) for file in files]
+    name = ", ".join(path.name for path in paths) if STDIN not in sources else "Standard input"
+    return Corpus(name, (paths, options), state, read)
+
+
+def _stamps(source: str) -> Iterator[object]:
+    """What the file system knows of a file, or of each file in a folder."""
+    top = Path(source)
+    try:
+        if source == STDIN or not (stat.S_ISREG(top.stat().st_mode) or top.is_dir()):
+            yield uuid.uuid4()  # A pipe may hold anything.
+            return
+        for path in filter(Path.is_file, [top, *sorted(top.rglob("*"))]):
+            status = path.stat()
+            # Unlike the time of modification, that of change cannot be set back.
+            yield path, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    except OSError as error:
+        raise unreadable(source, error) from None

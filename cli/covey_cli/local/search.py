@@ -1,0 +1,94 @@
+"""An embedded tantivy index, which stands in for the user's search engine."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+import tantivy
+from tantivy import Filter, Occur, Query
+
+from covey_builder.readers.search_engine import Hit
+from covey_core.text.clean import clean
+
+_CLAUSE = re.compile(r'(-?)("[^"]*"|\S+)')
+_BOOSTS = {"title": 2.0, "text": 1.0}
+_CONTENTS = "contents.json"
+
+
+class _Contents(msgspec.Struct):
+    language: str
+    ids: list[str]
+    """By row. Reading a hit's id from tantivy would unpack its whole text."""
+
+
+def analyzer(language: str) -> tantivy.TextAnalyzer:
+    """Splits text into lower-case stems. `language` is a name such as "english"."""
+    words = tantivy.Tokenizer.regex(r"[\p{L}\p{M}\p{N}]+")
+    builder = tantivy.TextAnalyzerBuilder(words).filter(Filter.lowercase())
+    with suppress(ValueError):  # tantivy stems fewer languages than Covey.
+        builder = builder.filter(Filter.stemmer(language))
+    return builder.filter(Filter.ascii_fold()).build()
+
+
+def write_search_index(folder: Path, documents: Iterable[Hit], language: str) -> None:
+    """Index the documents. Of those that share an id, the last is kept."""
+    schema = tantivy.SchemaBuilder().add_integer_field("row", indexed=True, fast=True)
+    schema.add_bytes_field("document", stored=True)
+    for field in _BOOSTS:
+        schema.add_text_field(field, tokenizer_name="stems")
+    folder.mkdir()
+    index = tantivy.Index(schema.build(), str(folder))
+    index.register_tokenizer("stems", analyzer(language))
+    rows: dict[str, int] = {}
+    with index.writer(num_threads=1) as writer:
+        for document in documents:
+            if document.id in rows:
+                writer.delete_documents_by_term("row", rows[document.id])
+            entry = tantivy.Document(title=clean(document.title), text=clean(document.text))
+            entry.add_integer("row", rows.setdefault(document.id, len(rows)))
+            entry.add_bytes("document", msgspec.msgpack.encode(document))
+            writer.add_document(entry)
+    (folder / _CONTENTS).write_bytes(msgspec.json.encode(_Contents(language, list(rows))))
+
+
+class LocalSearch:
+    """Ranks by BM25. Every word must occur; "a phrase" and -word work as they do on the web."""
+
+    def __init__(self, folder: Path) -> None:
+        contents = msgspec.json.decode((folder / _CONTENTS).read_bytes(), type=_Contents)
+        self.language, self.ids = contents.language, contents.ids
+        index = tantivy.Index.open(str(folder))
+        index.config_reader("manual")
+        self._schema, self._searcher = index.schema, index.searcher()
+
+    def search(self, query: str, size: int) -> list[str]:
+        """The ids of the best `size` hits."""
+        hits = self._searcher.search(Query.boolean_query([*self._clauses(query)]), size, False).hits
+        rows = self._searcher.fast_field_values("row", [address for _, address in hits])
+        return [self.ids[int(row or 0)] for row in rows]
+
+    def fetch(self, doc_id: str) -> Hit:
+        query = Query.term_query(self._schema, "row", self._rows[doc_id])
+        ((_, address),) = self._searcher.search(query, 1).hits
+        return msgspec.msgpack.decode(self._searcher.doc(address)["document"][0], type=Hit)
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {doc_id: row for row, doc_id in enumerate(self.ids)}
+
+    def _clauses(self, query: str) -> Iterator[tuple[Occur, Query]]:
+        analyze = analyzer(self.language).analyze
+        for minus, text in _CLAUSE.findall(query):
+            if stems := analyze(clean(text)):
+                fields = [(Occur.Should, self._match(field, stems)) for field in _BOOSTS]
+                yield Occur.MustNot if minus else Occur.Must, Query.boolean_query(fields)
+
+    def _match(self, field: str, stems: list[str]) -> Query:
+        if len(stems) == 1:
+            match = Query.term_query(self._schema, field, stems[0])
+        else:
+            match = Query.phrase_query(self._schema, field, [*stems])
+        return Query.boost_query(match, _BOOSTS[field])

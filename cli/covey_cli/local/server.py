@@ -1,0 +1,84 @@
+"""`covey serve` as a child process that cannot outlive its parent."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from threading import Thread
+
+import click
+
+from covey import Client
+from covey_core.errors import CoveyError
+
+_OPTIONS = ["--port=0", "--workers=1", "--allow-browse", "--drain-timeout=0", "--log-format=json"]
+
+
+@contextmanager
+def local_server(index: Path | None) -> Iterator[str]:
+    """Serve `index`, or inline documents alone, on a free port of loopback. Yields the address."""
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, *_OPTIONS, *(["--", str(index)] if index else [])],
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        # These are meant for the user's own servers, and could move this one off loopback.
+        env={name: value for name, value in os.environ.items() if not name.startswith("COVEY_")},
+        encoding="utf-8",
+        errors="replace",
+        start_new_session=True,
+    ) as child:
+        assert child.stdin
+        assert child.stderr
+        relay = Thread(target=_relay_errors, args=[child.stderr], daemon=True)
+        try:
+            address = _await_address(child.stderr)
+            relay.start()
+            yield address
+        finally:
+            child.stdin.close()
+            # The log ends only when the last of the server's processes has.
+            relay.join() if relay.ident else child.stderr.read()
+
+
+def connect(address: str) -> Client:
+    return Client(address, timeout=30, channel_options=[("grpc.enable_http_proxy", 0)])
+
+
+def _record(line: str) -> dict[str, str]:
+    with suppress(ValueError):
+        return dict(json.loads(line))
+    return {"level": "error", "message": line.strip().removeprefix("Error: ")}
+
+
+def _await_address(log: Iterable[str]) -> str:
+    errors = []
+    for record in map(_record, log):
+        if record.get("event") == "serving":
+            return record["address"]
+        if record.get("event") == "compiling":
+            click.echo("Compiling the server's kernels. Only the first run needs to.", err=True)
+        if record["level"] == "error":
+            errors.append(record["message"])
+    raise CoveyError("\n".join(["The server did not start. --rebuild renews its index.", *errors]))
+
+
+def _relay_errors(log: Iterable[str]) -> None:
+    for record in map(_record, log):
+        if record["level"] == "error":
+            click.echo(f"Server: {record['message']}", err=True)
+
+
+def _stop_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)  # The parent never writes, so this returns when it has gone.
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    from covey_cli.main import main
+
+    Thread(target=_stop_with_parent, daemon=True).start()
+    main(["serve", *sys.argv[1:]])
