@@ -29,7 +29,6 @@ from covey.v1 import cluster_service_pb2 as api
 from covey_core import Index
 
 RPC = "/covey.v1.ClusterService/ClusterSubset"
-DEADLINE = 1.0
 SIZES = (100, 1000, 15_000, 100_000)
 Table = tuple[list[str], list[list[object]]]
 
@@ -122,7 +121,7 @@ def latencies(server: Server, requests: Sequence[bytes], times: Sequence[float])
 
 
 async def flood(
-    address: str, requests: Sequence[bytes], rate: float, seconds: float
+    address: str, requests: Sequence[bytes], rate: float, seconds: float, deadline: float
 ) -> tuple[float, float, list[float]]:
     """Send at `rate` regardless. Returns calls and answers a second, and each refusal's delay."""
     answered, refused, pending = [], [], set()
@@ -130,7 +129,7 @@ async def flood(
     async def call(request: bytes) -> None:
         sent = time.perf_counter()
         try:
-            await rpc(request, timeout=DEADLINE)
+            await rpc(request, timeout=deadline)
             answered.append(time.perf_counter())
         except grpc.aio.AioRpcError as error:
             if error.code() is grpc.StatusCode.RESOURCE_EXHAUSTED:
@@ -194,15 +193,22 @@ class Bench:
     def overload(self) -> Table:
         rows: list[list[object]] = []
         with running(self.index) as server:
-            for hits in SIZES[1:3]:
+            for hits, deadline in itertools.product(SIZES[1:3], (1.0, 0.1)):
                 peak = peak_rate(server, requests := self.requests[hits], self.seconds / 2)
                 sent, good, refused = asyncio.run(
-                    flood(server.address, requests, 5 * peak, self.seconds)
+                    flood(server.address, requests, 5 * peak, self.seconds, deadline)
                 )
                 refusal = percentiles(refused)[0] if refused else "none"
                 shares = [f"{sent / peak:.1f}x", f"{good / peak:.0%}"]
-                rows.append([f"{hits:,}", f"{peak:,.0f}", *shares, refusal])
-        return ["Hits", "Peak, calls a second", "Offered", "Goodput", "Refusal p50 ms"], rows
+                rows.append([f"{hits:,}", f"{deadline:g} s", f"{peak:,.0f}", *shares, refusal])
+        return [
+            "Hits",
+            "Deadline",
+            "Peak, calls a second",
+            "Offered",
+            "Goodput",
+            "Refusal p50 ms",
+        ], rows
 
     def neighbours(self) -> Table:
         """Small calls, alone and beside a caller who sends 100,000 hits without a pause."""

@@ -62,6 +62,9 @@ class Call:
             self.started = perf_counter()
             self.queued += self.started - start
         self._lane, self._quick_until = lane, thread_time() + _QUICK_CPU_SECONDS
+        # Were each call to start with its last moment, a long queue would yield no answer in time.
+        if lane.has_queue and self.queued > self._deadline - self.started:
+            raise overloaded()
         self._next_check = min(self.started + _CHECK_INTERVAL, self._deadline)
 
     def leave(self) -> None:

@@ -17,6 +17,10 @@ class Lane:
         self._waiting: deque[Event] = deque()
         self._lock = Lock()
 
+    @property
+    def has_queue(self) -> bool:
+        return bool(self._waiting)
+
     def enter(self, check: Callable[[], None]) -> None:
         """Take a place, waiting for one unless the queue is full or `check` raises."""
         with self._lock:

@@ -8,9 +8,16 @@ from typing import Any
 
 from grpc import StatusCode
 
-import covey_core
 from covey.v1 import cluster_service_pb2 as api
-from covey_core import BrowseOptions, Index, SubsetOptions, VrcaOptions, cluster_subset, vrca
+from covey_core import (
+    BrowseOptions,
+    Index,
+    SubsetOptions,
+    VrcaOptions,
+    browse,
+    cluster_subset,
+    vrca,
+)
 from covey_core.answer import Answer
 from covey_core.limits import LIMITS
 from covey_server import requests, wire
@@ -59,7 +66,7 @@ class Service:
 
         def work(index: Index | None) -> Answer:
             assert index is not None
-            return covey_core.browse(index, tokens.decode(), request.options, call.checkpoint)
+            return browse(index, tokens.decode(), request.options, call.checkpoint)
 
         return self._answer(request, call, work)
 

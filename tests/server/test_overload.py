@@ -1,5 +1,6 @@
 """Queues, deadlines and cancellation."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Event
@@ -129,6 +130,19 @@ def test_calls_that_expire_in_the_queue_never_start_and_free_their_places():
         assert worker.started == [b"long"] * SLOW_PLACES + [b"next"]
         worker.release.set()
         assert {call.result() for call in first} == {rpc(large, 60)}
+
+
+def test_a_call_that_has_waited_half_its_time_yields_to_the_next():
+    large = bytes(1 << 20)
+    with running() as (worker, rpc):
+        first = [rpc.future(b"long" + large, 60) for _ in range(SLOW_PLACES)]
+        wait_until(lambda: len(worker.started) == SLOW_PLACES)
+        late = rpc.future(b"late" + large, 3)
+        time.sleep(1)
+        fresh = rpc.future(b"next" + large, 60)
+        time.sleep(0.8)
+        first[0].cancel()
+        assert (late.code(), fresh.code()) == (StatusCode.RESOURCE_EXHAUSTED, StatusCode.OK)
 
 
 def test_a_call_without_a_deadline_gets_the_default():
