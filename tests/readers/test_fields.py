@@ -100,6 +100,13 @@ def test_a_field_that_never_occurs_is_an_error(jsonl, read):
     assert read(path, text_fields=("page.lead",)) == [("1", "", ""), ("2", "", "y")]
 
 
+def test_one_source_may_not_hide_behind_another(jsonl, save, read):
+    sources = save("b.jsonl", '{"id": 0, "text": "x"}'), jsonl({"id": 1, "body": "y"}, {"id": 2})
+    with pytest.raises(CoveyError, match=r"a\.jsonl has no field 'text'. It has 'id', 'body'"):
+        read(*sources)
+    assert [text for *_, text in read(*sources, text_fields=("text", "body"))] == ["x", "y", ""]
+
+
 def test_each_record_may_have_a_language(jsonl):
     path = jsonl({"id": 1, "text": "x", "lang": "de"}, {"id": 2, "text": "y"})
     (batch,) = read_corpus([str(path)], ReadOptions(language_field="lang"))

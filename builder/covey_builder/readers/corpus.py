@@ -6,6 +6,7 @@ from pathlib import Path
 
 from covey_builder.batch import Batch
 from covey_builder.readers import folders, hits, streams
+from covey_builder.readers.census import FieldCensus
 from covey_builder.readers.decoding import NOT_DECODABLE, as_utf8, has_surrogate
 from covey_builder.readers.documents import DocumentMaker
 from covey_builder.readers.json_files import read_json
@@ -62,12 +63,15 @@ def read_corpus(
         rejects.start(_input_paths([*map(str, sources), *(s.location for s in found)], options))
     sizes = [source.size for source in found]
     meter = _Progress(progress, None if None in sizes else sum(filter(None, sizes)))
-    maker = DocumentMaker(options, rejects)
+    maker, census = DocumentMaker(options, rejects), FieldCensus(options)
     for source in found:
         name = streams.display_name(source.location)
         for chunk in _chunks(source, name, options, meter):
+            census.note(chunk)
             if (batch := maker.batch(name, chunk)).ids:
                 yield batch
+        census.end_source(name)
+    census.end_corpus()
     maker.finish()
 
 

@@ -1,6 +1,6 @@
 """From parsed records to batches of documents, the same for every format."""
 
-from itertools import filterfalse, islice
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,6 @@ from covey_core.errors import CoveyError
 from covey_core.limits import LIMITS
 
 _MAX_UTF8_BYTES = 4  # for one character
-_MAX_KNOWN_FIELDS = 100
 
 
 class Document(NamedTuple):
@@ -40,12 +39,9 @@ class DocumentMaker:
             if options.embeddings
             else f"the embedding field {options.embedding_field!r}"
         )
-        self._unseen = options.required_fields
-        self._seen: dict[str, None] = {}
 
     def batch(self, source: str, chunk: Chunk) -> Batch:
         """The chunk's sound records. The others go to the rejects, or raise."""
-        self._note_fields(chunk)
         # An engine answers queries with `_id`, so that wins over an `id` inside `_source`.
         id_field = self._options.id_field or ("_id" if chunk.keys >= {"_id", "_source"} else "id")
         rows = self._matrix.take(len(chunk.records)) if self._matrix else None
@@ -53,10 +49,7 @@ class DocumentMaker:
         return batch or self._by_record(source, chunk, id_field, rows)
 
     def finish(self) -> None:
-        """Raise if the corpus as a whole does not fit the options."""
-        if self._unseen and self._seen:
-            name, option = next(iter(self._unseen.items()))
-            raise fields.no_such_field("The corpus", name, self._seen, option)
+        """Raise if embeddings are left over."""
         if self._matrix:
             self._matrix.finish()
 
@@ -130,23 +123,6 @@ class DocumentMaker:
             return None
         languages = languages if options.language_field else None
         return Batch(source, chunk.lines, ids, titles, texts, languages, rows, id_field)
-
-    def _note_fields(self, chunk: Chunk) -> None:
-        """Until every required field has occurred, remember the ones that have."""
-        for record in chunk.records:
-            if not self._unseen:
-                return
-            if isinstance(record, dict):
-                self._unseen = {n: o for n, o in self._unseen.items() if not _has(record, n)}
-                room = _MAX_KNOWN_FIELDS - len(self._seen)
-                self._seen.update(dict.fromkeys(islice(fields.field_names(record), room)))
-
-
-def _has(record: Record, name: str) -> bool:
-    try:
-        return fields.find(record, name) is not fields.ABSENT
-    except BadRecordError:
-        return True
 
 
 def _optional(name: str | None) -> tuple[str, ...]:
