@@ -107,7 +107,7 @@ def test_generated_requests_and_damaged_files(index_path, corpus, tmp_path, boun
         for seed in range(int(boundscheck) * REQUESTS, (int(boundscheck) + 1) * REQUESTS):
             rpc, data = Generator(seed, corpus, tokens).request()
             call = channel.unary_unary(f"/covey.v1.ClusterService/{rpc}").future(data, 100)
-            assert call.code() in EXPECTED, f"seed {seed}, {rpc}: {server.log()[-3000:]}"
+            assert call.code() in EXPECTED, f"seed {seed}, {rpc}: {server.log().splitlines()[-1]}"
             codes[call.code()] += 1
             if call.code() is StatusCode.OK:
                 getattr(api, f"{rpc}Response").FromString(call.result())

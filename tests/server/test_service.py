@@ -1,6 +1,7 @@
 """The four calls, against a real server."""
 
 import time
+from pathlib import Path
 
 import grpc
 import pytest
@@ -186,3 +187,8 @@ def test_inline_documents_without_an_index_or_browsing():
         assert (calls[0]["request_id"], calls[0]["code"]) == ("r-17", "OK")
         assert calls[-1]["trace_id"] == "ab" * 16
         assert not any(word in server.log() for word in ("space", "launch"))
+
+
+def test_the_docs_state_every_limit():
+    page = (Path(__file__).parents[2] / "docs/api.md").read_text(encoding="utf-8")
+    assert [name for name, limit in LIMITS.items() if f"`{name}` | {limit:,} |" not in page] == []

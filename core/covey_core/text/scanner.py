@@ -84,7 +84,7 @@ def _joins(data: Bytes, start: int, at: int, end: int, last_kind: int, kinds: By
     if last_kind == _DIGIT and following == _DIGIT:
         return bool(sign in (_DOT, _COMMA))
     is_initial = last_kind == _LETTER and (at - start == 1 or data[at - 2] == _DOT)
-    one_follows = _kind(data, at + 2, end, kinds) < _LETTER and data[at + 1] < 0x80
+    one_follows = data[at + 1] < 0x80 and _kind(data, at + 2, end, kinds) < _LETTER
     if sign == _DOT:
         return bool(is_initial and one_follows)
     if sign == _HYPHEN:
