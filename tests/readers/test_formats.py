@@ -132,6 +132,11 @@ def test_other_encodings_must_be_named(save, read, encoding, text):
     assert read(path, encoding=encoding) == [("1", "", text)]
 
 
+def test_a_wrongly_named_encoding_is_refused(save, read):
+    with pytest.raises(CoveyError, match="as utf-16"):
+        read(save("a.csv", "id,text\n1,a\n"), encoding="utf-16")
+
+
 def test_plain_tsv_keeps_its_quotes(save, read):
     texts = ['"Hello" she said', '"never closed', "last"]
     path = save("a.tsv", "id\ttext\n" + "".join(f"{n}\t{t}\n" for n, t in enumerate(texts)))
@@ -183,6 +188,8 @@ def test_a_folder_of_parts(save, read, tmp_path):
         ("a.json", '[{"id": 1, "text": ""},\n{"id": oops, "text": ""}]', "line 2: .* at 'oops"),
         ("a.json", "[" + '{"a":' * 100_000, "nested too deeply"),
         ("a.json", lines([{"timed_out": True, "hits": {"hits": HITS}}]), "timed out"),
+        ("a.json", '{"id": 1, "text": ' + "[" * 400 + "]" * 400 + "}", "nested too deeply"),
+        ("a.json", lines([{"_shards": [], "hits": {"hits": HITS}}]), "malformed"),
         ("a.jsonl", lines([{"index": {"_id": 1}}]), "line 1: no document follows"),
         ("a.parquet", parquet()[:-30], "as Parquet"),
         ("a.parquet", parquet([{"key": 1, "text": ""}]), "no field 'id'. It has 'key', 'text'"),

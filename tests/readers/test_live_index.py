@@ -1,6 +1,7 @@
 from base64 import b64encode
 from threading import Event
 
+import numpy as np
 import pytest
 
 from covey_builder.readers import ReadOptions, Rejects, read_corpus, search_engine
@@ -118,6 +119,12 @@ def test_a_missing_text_field_lists_the_others(engine, read):
         read(engine.url, text_fields=("body",))
     with pytest.raises(CoveyError, match=r"no field 'body'.*'Title', 'text'"):
         SearchEngine(engine.url, ReadOptions(text_fields=("body",))).search("odd", 1)
+
+
+def test_rows_of_embeddings_cannot_follow_a_live_index(engine, read, tmp_path):
+    np.save(tmp_path / "v.npy", np.ones((len(ROWS), 2)))
+    with pytest.raises(CoveyError, match="no fixed order"):
+        read(engine.url, embeddings=tmp_path / "v.npy")
 
 
 def test_search_sends_plain_text_and_returns_documents(engine):

@@ -9,7 +9,7 @@ import pytest
 
 from corpora import topic_corpus, topic_of
 from covey_builder.readers import ReadOptions, read_corpus
-from covey_builder.readers.search_engine import SearchEngine
+from covey_builder.readers.search_engine import SearchEngine, SearchEngineError
 from covey_core.errors import CoveyError
 from servers import COVEY, Server
 
@@ -31,6 +31,18 @@ def rows(batches):
 def test_every_document_is_read_once(opensearch, articles):
     assert sorted(rows(read_corpus([articles]))) == sorted(DOCUMENTS)
     assert not opensearch.call("GET", "/_search/point_in_time/_all")["pits"]
+
+
+def test_the_order_for_older_versions_also_gives_every_document(articles, monkeypatch):
+    send = SearchEngine.request
+
+    def as_before_3_3(engine, method, path, body=None):
+        if "_shard_doc" in str(body):
+            raise SearchEngineError("No mapping found for [_shard_doc] in order to sort on", 400)
+        return send(engine, method, path, body)
+
+    monkeypatch.setattr(SearchEngine, "request", as_before_3_3)
+    assert sorted(rows(read_corpus([articles]))) == sorted(DOCUMENTS)
 
 
 def test_writes_during_a_read_are_not_seen(opensearch):

@@ -34,7 +34,7 @@ codecs.register_error("covey.spoil", lambda error: ("\udcff", error.end))
 
 def as_utf8(blocks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
     """The same text as UTF-8, with no byte-order mark and with line feeds."""
-    decoded = _transcoded(blocks, encoding) if encoding else _detected(blocks, name)
+    decoded = _transcoded(blocks, name, encoding) if encoding else _detected(blocks, name)
     first = next(decoded, b"").removeprefix(codecs.BOM_UTF8)
     return _with_line_feeds(chain([first], decoded))
 
@@ -48,7 +48,7 @@ def _detected(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
             # That line may run on. At the file's end, its last byte must not look cut off.
             following = next(blocks, b"")
             encoding = _encoding_of(block + (following or b"\n"), name)
-            yield from _transcoded(chain([block + following], blocks), encoding)
+            yield from _transcoded(chain([block + following], blocks), name, encoding)
 
 
 def _encoding_of(block: bytes, name: str) -> str:
@@ -71,12 +71,15 @@ def _encoding_of(block: bytes, name: str) -> str:
     )
 
 
-def _transcoded(blocks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
+def _transcoded(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[bytes]:
     if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
         yield from blocks  # Parsers check it, record by record.
         return
-    for text in codecs.iterdecode(blocks, encoding, "covey.spoil"):
-        yield text.encode(errors="surrogateescape")
+    try:
+        for text in codecs.iterdecode(blocks, encoding, "covey.spoil"):
+            yield text.encode(errors="surrogateescape")
+    except UnicodeError as error:
+        raise UnreadableError(f"Cannot read {name} as {encoding}: {error}.") from error
 
 
 def _with_line_feeds(blocks: Iterable[bytes]) -> Iterator[bytes]:

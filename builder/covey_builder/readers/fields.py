@@ -17,6 +17,7 @@ ABSENT: Any = object()
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MAX_LISTED = 30
+_MAX_LIST_DEPTH = 32
 
 
 def fold(name: str) -> str:
@@ -34,12 +35,14 @@ def routes(keys: tuple[str, ...], name: str) -> tuple[tuple[str, str], ...]:
     return tuple((key, rests[fold(key)]) for key in keys if fold(key) in rests)
 
 
-def find(value: Any, name: str) -> Any:
+def find(value: Any, name: str, depth: int = 0) -> Any:
     """The value of field `name`, or `ABSENT`. A path through a list gives a list."""
     if not name:
         return value
     if isinstance(value, list):
-        return [found for item in value if (found := find(item, name)) is not ABSENT] or ABSENT
+        _check_depth(name, depth)
+        results = (find(item, name, depth + 1) for item in value)
+        return [found for found in results if found is not ABSENT] or ABSENT
     if not isinstance(value, dict):
         return ABSENT
     if name in value:
@@ -78,10 +81,11 @@ def as_id(record: Record, name: str) -> str:
     return text
 
 
-def as_text(value: Any, name: str) -> str:
+def as_text(value: Any, name: str, depth: int = 0) -> str:
     """A field's value as text: a list is joined by line breaks, and null is empty."""
     if isinstance(value, list):
-        return "\n".join(filter(None, (as_text(item, name) for item in value)))
+        _check_depth(name, depth)
+        return "\n".join(filter(None, (as_text(item, name, depth + 1) for item in value)))
     if isinstance(value, dict) and value:
         inner = listed(field_names(value, f"{name}."))
         raise BadRecordError(f"the field {name!r} holds an object; choose among {inner}")
@@ -107,6 +111,11 @@ def _scalar_text(value: Any, name: str) -> str:
                 raise BadRecordError(f"the field {name!r} holds bytes, not text") from None
         case _:
             return str(value)
+
+
+def _check_depth(name: str, depth: int) -> None:
+    if depth > _MAX_LIST_DEPTH:
+        raise BadRecordError(f"the field {name!r} is nested too deeply")
 
 
 def check_bytes(what: str, size: int, limit: str) -> None:

@@ -78,9 +78,12 @@ def _checked(hit: Any) -> Record | BadRecordError:
 
 def incompleteness(response: Record) -> str:
     """Why a search response lacks hits that it should have, or ""."""
-    shards = response.get("_shards", {})
-    total = int(shards.get("total", 0))
-    failed = max(int(shards.get("failed", 0)), total - int(shards.get("successful", total)))
+    try:
+        shards = response.get("_shards", {})
+        total = int(shards.get("total", 0))
+        failed = max(int(shards.get("failed", 0)), total - int(shards.get("successful", total)))
+    except (AttributeError, TypeError, ValueError):
+        return "its count of shards is malformed"
     if failed:
         return f"{failed} of {total} shards failed"
     if response.get("timed_out"):

@@ -16,6 +16,11 @@ def read_live_index(
     url: str, options: ReadOptions, advance: Callable[[int], None]
 ) -> Iterator[Chunk]:
     engine = SearchEngine(url, options)
+    if options.embeddings:
+        raise SearchEngineError(
+            f"{engine.name} has no fixed order for the rows of --embeddings to follow. "
+            "Use --embedding-field."
+        )
     snapshot = _Snapshot(engine, engine.source_filter(options))
     try:
         done, size = 0, _FIRST_PAGE

@@ -48,20 +48,21 @@ def read_parquet_stream(
 def _rows(table: Any, options: ReadOptions) -> Iterator[tuple[int, Record, int]]:
     names = tuple(table.schema_arrow.names)
     wanted = sorted({key for field in options.fields for key, _ in fields.routes(names, field)})
+    embedding = fields.routes(names, options.embedding_field) if options.embedding_field else ()
     number = 0
     for group in range(table.num_row_groups):
         about = table.metadata.row_group(group)
         size = min(_MAX_ROWS, BLOCK_BYTES * about.num_rows // (about.total_byte_size + 1) + 1)
         for batch in table.iter_batches(size, [group], wanted, use_threads=False):
             keys, row_bytes = batch.schema.names, batch.nbytes // max(len(batch), 1)
-            for row in zip(*map(_values, batch.columns), strict=True):
+            columns = [_values(batch[key], (key, "") in embedding) for key in keys]
+            for row in zip(*columns, strict=True):
                 number += 1
                 yield number, dict(zip(keys, row, strict=True)), max(row_bytes, _MIN_ROW_BYTES)
 
 
-def _values(column: Any) -> list[Any]:
-    item = getattr(column.type, "value_type", None)
-    if pa.types.is_nested(column.type) and item is not None and pa.types.is_floating(item):
-        return list(column.to_numpy(zero_copy_only=False))  # Embeddings: an array for each row.
+def _values(column: Any, is_embedding: bool) -> list[Any]:
+    if is_embedding:  # An array for each row, instead of an object for each number.
+        return list(column.to_numpy(zero_copy_only=False))
     values: list[Any] = column.to_pylist(maps_as_pydicts="lossy")
     return values
