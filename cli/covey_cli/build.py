@@ -12,7 +12,7 @@ from covey_builder.options import BuildOptions
 from covey_builder.readers import ReadOptions, Rejects, read_corpus, read_ids
 from covey_cli.corpus_options import corpus_options
 from covey_cli.progress import progress_bars
-from covey_cli.run_options import interruptible, print_summary, run_options
+from covey_cli.run_options import collect_rarely, interruptible, print_summary, run_options
 from covey_core.text.languages import AUTO
 
 
@@ -36,6 +36,7 @@ def command(
 ) -> None:
     """Build an index from CORPUS: files, folders, or - for standard input."""
     started = time.perf_counter()
+    collect_rarely()
     words = tuple(read_ids(stop_words)) if stop_words else ()
     with interruptible(), progress_bars() as progress:
         batches = read_corpus(corpus, read_options, rejects, partial(progress, "Reading"))

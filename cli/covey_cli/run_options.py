@@ -1,5 +1,7 @@
 """What `covey build` and `covey update` share: options, interruption and the summary."""
 
+import atexit
+import gc
 import re
 import signal
 from collections.abc import Callable, Iterator
@@ -44,6 +46,12 @@ def run_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for option in reversed(_OPTIONS):
         option(command)
     return command
+
+
+def collect_rarely() -> None:
+    """Scanning numba's objects for garbage, as they load and at exit, is a fifth of an update."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 @contextmanager

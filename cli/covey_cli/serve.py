@@ -9,8 +9,9 @@ import click
 from covey.channel import DEFAULT_PORT
 from covey_cli.calling import Decorator
 from covey_cli.credentials import FILE, read_token
+from covey_core.machine import available_cpus
 from covey_server.security import load_security
-from covey_server.settings import Settings, available_cpus, name_indexes
+from covey_server.settings import Settings, name_indexes
 from covey_server.supervisor import serve
 
 _PORT = click.IntRange(0, 65535)

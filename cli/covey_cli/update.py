@@ -13,6 +13,7 @@ from covey_builder.updating import needs_rebuild, update
 from covey_cli.corpus_options import corpus_options
 from covey_cli.progress import progress_bars
 from covey_cli.run_options import (
+    collect_rarely,
     counted,
     interruptible,
     print_facts,
@@ -59,6 +60,7 @@ def command(
 ) -> None:
     """Delete, add and replace documents in INDEX, all at once or not at all."""
     started = time.perf_counter()
+    collect_rarely()
     if not add and not delete:
         raise click.UsageError("Give --add CORPUS, --delete IDS, or both.")
     if (add + delete).count("-") > 1:

@@ -10,6 +10,9 @@ import struct
 import threading
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +24,10 @@ from numpy.typing import NDArray
 
 from covey_core.arrays import Bytes
 from covey_core.errors import IndexFileError
-from covey_core.mapping import map_spans
+from covey_core.mapping import map_spans, release_span
 
 FORMAT_VERSION = 1
-PIECE_BYTES = 32 << 20
+PIECE_BYTES = 8 << 20
 """Arrays are stored in pieces, as LMDB holds a value in memory to write it, and none of 4 GiB."""
 
 _SEAL = struct.Struct("<8sQ16s8s")  # version, length, XXH3-128 of all before the seal, magic
@@ -75,65 +78,82 @@ class ByteStream:
 
 
 class Writer:
-    """Writes a new file. An array called "hierarchy/starts" goes to the database "hierarchy"."""
+    """Writes a new file. An array called "hierarchy/starts" goes to the database "hierarchy".
+
+    While the caller makes one piece, a thread stores the one before, and another syncs the file.
+    """
 
     def __init__(self, path: Path) -> None:
         self.arrays: dict[str, ArrayInfo] = {}
-        self._path = path
-        self._env = lmdb.open(
-            str(path), subdir=False, lock=False, sync=False, mode=0o666,
-            max_dbs=32, map_size=1 << 40, lib_version=0,
-        )  # fmt: skip
+        with ExitStack() as resources:
+            self._file = resources.enter_context(path.open("x+b"))
+            self._env = resources.enter_context(lmdb.open(
+                str(path), subdir=False, lock=False, sync=False,
+                max_dbs=32, map_size=1 << 40, lib_version=0,
+            ))  # fmt: skip
+            self._threads = resources.enter_context(ThreadPoolExecutor(2))
+            self._resources = resources.pop_all()
+        self._storing = self._syncing = self._threads.submit(lambda: None)
+        # Padding makes every piece a large value whose data starts on a page boundary.
+        self._padding = self._env.stat()["psize"] - _PAGE_HEADER.size
+        self._buffers = cycle(np.zeros((2, self._padding + PIECE_BYTES), np.uint8))
 
     def __enter__(self) -> "Writer":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._env.close()
-
-    def put(self, database: str, key: str, value: bytes | memoryview) -> None:
-        handle = self._env.open_db(database.encode())
-        with self._env.begin(handle, write=True) as transaction:
-            transaction.put(key.encode(), value)
+        self._resources.close()
 
     def add(self, name: str, blocks: Iterable[NDArray[Any]]) -> None:
         """Store the concatenation of one or more blocks."""
         stream = ByteStream(blocks)
-        # Padding makes every piece a large value whose data starts on a page boundary.
-        padding = self._env.stat()["psize"] - _PAGE_HEADER.size
-        for number, piece in enumerate(_pieces(stream, padding)):
-            self.put(*_address(name, number), piece)
+        for number, piece in enumerate(self._pieces(stream)):
+            self._put(*_address(name, number), piece)
         self.arrays[name] = stream.info()
 
     def seal(self, settings: bytes) -> None:
         """Finish the file and make it durable."""
-        self.put("settings", "format_version", str(FORMAT_VERSION).encode())
-        self.put("settings", "settings", settings)
-        self.put("checksums", "arrays", msgspec.json.encode(self.arrays))
-        self._env.close()
-        with self._path.open("r+b") as file:
-            length, version = file.seek(0, os.SEEK_END), str(FORMAT_VERSION).encode()
-            file.write(_SEAL.pack(version, length, _digest(file.fileno(), length), _SEAL_MAGIC))
-            file.flush()
-            os.fsync(file.fileno())
+        version, descriptor = str(FORMAT_VERSION).encode(), self._file.fileno()
+        self._put("settings", "format_version", version)
+        self._put("settings", "settings", settings)
+        self._put("checksums", "arrays", msgspec.json.encode(self.arrays))
+        self._storing.result()
+        length = self._file.seek(0, os.SEEK_END)
+        self._file.write(_SEAL.pack(version, length, _digest(descriptor, length), _SEAL_MAGIC))
+        self._file.flush()
+        self._syncing.result()
+        os.fsync(descriptor)
+
+    def _pieces(self, blocks: Iterable[memoryview]) -> Iterator[memoryview]:
+        used = 0
+        for block in blocks:
+            while block:
+                if not used:
+                    piece, used = next(self._buffers).data, self._padding
+                size = min(len(block), len(piece) - used)
+                piece[used : used + size], block, used = block[:size], block[size:], used + size
+                if used == len(piece):
+                    yield piece
+                    used = 0
+        if used:
+            yield piece[:used]
+
+    def _put(self, database: str, key: str, value: bytes | memoryview) -> None:
+        self._storing.result()
+        self._storing = self._threads.submit(self._store, database, key, value)
+        if self._syncing.done():
+            self._syncing.result()
+            self._syncing = self._threads.submit(os.fsync, self._file.fileno())
+
+    def _store(self, database: str, key: str, value: bytes | memoryview) -> None:
+        handle = self._env.open_db(database.encode())
+        with self._env.begin(handle, write=True) as transaction:
+            transaction.put(key.encode(), value)
 
 
 def _address(name: str, piece: int) -> tuple[str, str]:
     database, _, key = name.partition("/")
     return database, f"{key}/{piece:06}"
-
-
-def _pieces(blocks: Iterable[memoryview], padding: int) -> Iterator[memoryview]:
-    piece, used = np.zeros(padding + PIECE_BYTES, np.uint8).data, padding
-    for block in blocks:
-        while block:
-            size = min(len(block), len(piece) - used)
-            piece[used : used + size], block, used = block[:size], block[size:], used + size
-            if used == len(piece):
-                yield piece
-                used = padding
-    if used > padding:
-        yield piece[:used]
 
 
 def _digest(descriptor: int, length: int) -> bytes:
@@ -218,4 +238,5 @@ class Container:
 def _span_in_file(piece: memoryview, page_size: int) -> range:
     header_address = np.frombuffer(piece, np.uint8).ctypes.data - _PAGE_HEADER.size
     (page,) = _PAGE_HEADER.unpack(ctypes.string_at(header_address, _PAGE_HEADER.size))
+    release_span(header_address, _PAGE_HEADER.size + len(piece))  # py-lmdb touched every page.
     return range((page + 1) * page_size, page * page_size + _PAGE_HEADER.size + len(piece))

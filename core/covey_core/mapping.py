@@ -13,7 +13,8 @@ from covey_core.arrays import Bytes, frozen
 
 _MAP_FIXED = 0x10
 
-_map_at = ctypes.CDLL(None, use_errno=True).mmap
+_libc = ctypes.CDLL(None, use_errno=True)
+_map_at = _libc.mmap
 _map_at.restype = ctypes.c_void_p
 _map_at.argtypes = [ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_int64]
 
@@ -40,6 +41,11 @@ def map_spans(descriptor: int, spans: Sequence[range]) -> Bytes:
     with _maps_lock:
         _maps.add(reserved)
     return array
+
+
+def release_span(address: int, size: int) -> None:
+    """Take part of another library's read-only map out of resident memory."""
+    _libc.madvise(ctypes.c_void_p(address), ctypes.c_size_t(size), mmap.MADV_DONTNEED)
 
 
 def release_pages() -> None:

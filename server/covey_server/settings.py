@@ -1,9 +1,6 @@
 """Everything that an operator can set."""
 
-import math
-import os
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -43,15 +40,3 @@ def name_indexes(paths: Iterable[Path]) -> dict[str, Path]:
             )
         named[path.stem] = path
     return named
-
-
-def available_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
-    """The processors that this process may use, within its container's quota."""
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        # No quota is "max" in version 2 of cgroups, and -1 in version 1.
-        with suppress(OSError, ValueError):
-            quota, period = map(int, " ".join((cgroup / f).read_text() for f in files).split())
-            if quota > 0:
-                cpus = min(cpus, math.ceil(quota / period))
-    return cpus

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from covey.v1 import cluster_service_pb2 as api
-from covey_server.settings import available_cpus
+from covey_core.machine import available_cpus
 from servers import Server, Traffic, wait_until
 
 
