@@ -18,6 +18,7 @@ COMMANDS = {
     "browse": "Scatter/Gather over a whole corpus.",
     "describe": "Show a server's index, settings and limits.",
     "demo": "Search Python's docstrings and show the topics. Needs no data.",
+    "eval": "Judge the clusters on labelled result sets or a TREC run.",
 }
 
 
