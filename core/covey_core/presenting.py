@@ -69,7 +69,7 @@ def present(
 
 def members_by_group(group_of: Ints, count: int) -> list[np.typing.NDArray[np.intp]]:
     """The ascending items of groups 0 to `count`."""
-    order = np.argsort(group_of.astype(np.int16), kind="stable")
+    order = np.argsort(group_of.astype(np.int16) if count < 1 << 15 else group_of, kind="stable")
     edges = np.searchsorted(group_of[order], np.arange(count + 1))
     return np.split(order, edges)[1:-1]
 

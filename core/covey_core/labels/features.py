@@ -130,7 +130,7 @@ def _ablest(means: _Means, totals: Floats, cluster: int, most: int) -> Ints:
 @kernel
 def _spell(spellings: Ragged, means: _Means, slots: Ints) -> Bytes:
     written, at = np.empty(slots.size * 256 + 1, np.uint8), 0
-    voters = np.empty(_VOTERS, np.int64)
+    voters: NDArray[Any] = np.empty(_VOTERS, np.int64)
     for slot in slots:
         count = min(means.holders[slot], _VOTERS)
         for voter in range(count):

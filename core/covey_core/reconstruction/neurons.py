@@ -60,20 +60,20 @@ def add(neurons: Neurons, neuron: int, vectors: Sparse, row: int, gain: np.float
     table, features, i = neurons.table, neurons.features, np.uint32(neuron)
     count, growth = np.uint64(neurons.feature_counts[i]), np.float32(0)
     for at in range(vectors.offsets[row], vectors.offsets[row + 1]):
-        column, step = vectors.columns[at], max(gain * vectors.values[at], _FAINTEST)
+        column, step = vectors.columns[at], gain * vectors.values[at]
         old = table[column, i]
         # Column 0 is never a feature, so there is room for one that is not counted.
         features[i, count] = column
         count += np.uint64(old == 0)
         if neurons.rooted:
-            table[column, i] = np.sqrt(old * old + step)
+            table[column, i] = np.sqrt(max(old * old + step, _FAINTEST))
             growth += step
         else:
-            table[column, i] = old + step
+            table[column, i] = max(old + step, _FAINTEST)
             growth += step * (old + old + step)
     neurons.feature_counts[i] = count
     square = neurons.squares[i] = neurons.squares[i] + growth
-    neurons.scales[i] = np.float32(1) / np.sqrt(square) if square else np.float32(0)
+    neurons.scales[i] = np.float32(1) / np.sqrt(square) if square > 0 else np.float32(0)
 
 
 @inlined

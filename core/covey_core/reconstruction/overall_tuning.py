@@ -12,15 +12,15 @@ from covey_core.reconstruction.abilities import (
     make_abilities,
 )
 from covey_core.reconstruction.neurons import Neurons, weight
+from covey_core.reconstruction.partial_tuning import Batch
 from covey_core.reconstruction.steps import steps
 from covey_core.reconstruction.texts import Sparse
 from covey_core.sorting import radix_sort
 
 
 def reconstruct(
-    neurons: Neurons, texts: Sparse, batch: Ints, winners: Ints, max_features: int,
-    checkpoint: Checkpoint,
-) -> Sparse:  # fmt: skip
+    neurons: Neurons, texts: Sparse, batch: Batch, max_features: int, checkpoint: Checkpoint
+) -> Sparse:
     """The neurons' weights, `max_features` each at most. Empties their table."""
     count, work = neurons.masses.size, 4 * int(neurons.feature_counts.sum())
     totals = np.zeros(len(neurons.table), np.float32)
@@ -29,9 +29,9 @@ def reconstruct(
     offsets = np.zeros(count + 1, np.uint32)
     np.cumsum(np.minimum(neurons.feature_counts, max_features), out=offsets[1:])
     kept = Sparse(offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.float32))
-    won, edges = _by_winner(batch, winners, count)
+    won, edges = _by_winner(batch.rows, batch.winners, count)
     for part in steps(count, 2 * work, checkpoint):
-        _keep_ablest(neurons, part.start, part.stop, texts, won, edges, totals, kept)
+        _keep_ablest(neurons, part.start, part.stop, texts, won, edges, totals, max_features, kept)
     return kept
 
 
@@ -43,11 +43,11 @@ def _sum_weights(neurons: Neurons, first: int, last: int, totals: Floats) -> Non
 
 
 @kernel
-def _by_winner(batch: Ints, winners: Ints, count: int) -> tuple[Longs, Ints]:
+def _by_winner(rows: Ints, winners: Ints, count: int) -> tuple[Longs, Ints]:
     """Neuron `i` won the texts in the low halves of `won[edges[i]:edges[i + 1]]`."""
-    won, edges = np.empty(batch.size, np.int64), np.zeros(count + 1, np.int32)
+    won, edges = np.empty(rows.size, np.int64), np.zeros(count + 1, np.int32)
     for i, winner in enumerate(winners):
-        won[i] = np.int64(winner + 1) << 32 | batch[i]
+        won[i] = np.int64(winner + 1) << 32 | rows[i]
         edges[winner + 1] += 1
     for neuron in range(count):
         edges[neuron + 1] += edges[neuron]
@@ -57,7 +57,7 @@ def _by_winner(batch: Ints, winners: Ints, count: int) -> tuple[Longs, Ints]:
 @kernel
 def _keep_ablest(
     neurons: Neurons, first: int, last: int, texts: Sparse, won: Longs, edges: Ints,
-    totals: Floats, kept: Sparse,
+    totals: Floats, max_features: int, kept: Sparse,
 ) -> None:  # fmt: skip
     moments, weights = np.zeros((totals.size, 2), np.float32), np.empty(totals.size, np.float32)
     abilities = make_abilities(totals.size)
@@ -76,8 +76,7 @@ def _keep_ablest(
             abilities.intra[i] = intra_ability(mean, mean_square, weights[i])
             abilities.inter[i] = inter_ability(weights[i], totals[column], neurons.masses.size)
             neurons.table[column, neuron] = moments[column, 0] = moments[column, 1] = 0
-        start, end = kept.offsets[neuron], kept.offsets[neuron + 1]
-        for at, i in enumerate(
-            choose_ablest(abilities, features.size, np.int64(end - start).item())
-        ):
-            kept.columns[start + at], kept.values[start + at] = features[i], weights[i]
+        at = kept.offsets[neuron]
+        for i in choose_ablest(abilities, features.size, max_features):
+            kept.columns[at], kept.values[at] = features[i], weights[i]
+            at += 1

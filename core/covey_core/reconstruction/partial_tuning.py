@@ -14,6 +14,16 @@ from covey_core.reconstruction.texts import Sparse
 from covey_core.simd import LANES, load, prefetch, splat, store
 
 
+class Batch(NamedTuple):
+    rows: Ints
+    winners: Ints
+    """NOWHERE until a text is met, and if it shares no feature with any neuron."""
+
+    @staticmethod
+    def of(rows: Ints) -> "Batch":
+        return Batch(rows, np.full(rows.size, NOWHERE, np.int32))
+
+
 class Fit(NamedTuple):
     """For each neuron, sums over the texts that it won."""
 
@@ -24,27 +34,36 @@ class Fit(NamedTuple):
 
 
 def tune(
-    neurons: Neurons, texts: Sparse, batch: Ints, gain: float, neighbours_gain: float,
+    neurons: Neurons, texts: Sparse, batch: Batch, gain: float, neighbours_gain: float,
     checkpoint: Checkpoint,
-) -> tuple[Ints, Fit]:  # fmt: skip
-    """Returns each text's winner, or NOWHERE. With no gain, the neurons do not change."""
-    winners = np.empty(batch.size, np.int32)
+) -> Fit:  # fmt: skip
+    """Fill in the batch's winners. With no gain, the neurons do not change.
+
+    A text that has a winner already is first taken out of it, so that it cannot vote for itself.
+    """
+    rows, winners = batch
     fit = Fit(*np.zeros((3, neurons.masses.size), np.float32))
-    work = batch.size * texts.columns.size // texts.size * (neurons.scales.size // LANES + 1)
-    for part in steps(batch.size, work, checkpoint):
-        _tune(neurons, texts, batch[part], gain, neighbours_gain, winners[part], fit)
-    return winners, fit
+    work = rows.size * texts.columns.size // texts.size * (neurons.scales.size // LANES + 1)
+    for part in steps(rows.size, work, checkpoint):
+        _tune(neurons, texts, rows[part], gain, neighbours_gain, winners[part], fit)
+    return fit
 
 
 @inlined
 def _similarities(neurons: Neurons, texts: Sparse, text: int, scores: Floats) -> None:
     """Equation 4. Only the features that the text and a neuron share add to its score."""
-    table, width = neurons.table, scores.size
-    for lane in range(0, width, LANES):
-        even, odd = splat(0), splat(0)
-        for at in range(texts.offsets[text], texts.offsets[text + 1]):
-            even, odd = odd, even + load(table, texts.columns[at] * width + lane) * texts.values[at]
-        store(scores, lane, (even + odd) * load(neurons.scales, lane))
+    table, scales, width = neurons.table, neurons.scales, scores.size
+    start, end = texts.offsets[text], texts.offsets[text + 1]
+    # Two sums at a time, so that each addition need not wait for the last.
+    for lane in range(0, width, 2 * LANES):
+        other = min(lane + LANES, width - LANES)
+        first, second = splat(0), splat(0)
+        for at in range(start, end):
+            row, value = texts.columns[at] * width, texts.values[at]
+            first += load(table, row + lane) * value
+            second += load(table, row + other) * value
+        store(scores, lane, first * load(scales, lane))
+        store(scores, other, second * load(scales, other))
 
 
 @inlined
@@ -65,14 +84,16 @@ def _lightest(masses: Floats) -> int:
 
 @kernel
 def _tune(
-    neurons: Neurons, texts: Sparse, batch: Ints, gain: float, neighbours_gain: float,
+    neurons: Neurons, texts: Sparse, rows: Ints, gain: float, neighbours_gain: float,
     winners: Ints, fit: Fit,
 ) -> None:  # fmt: skip
     count, scores = neurons.masses.size, np.empty(neurons.scales.size, np.float32)
-    for i, text in enumerate(batch):
-        coming = texts.offsets[batch[min(i + 4, batch.size - 1)]]
+    for i, text in enumerate(rows):
+        coming = texts.offsets[rows[min(i + 4, rows.size - 1)]]
         prefetch(texts.columns, coming)
         prefetch(texts.values, coming)
+        if winners[i] != NOWHERE:
+            _adjust(neurons, winners[i], texts, text, np.float32(-gain))
         _similarities(neurons, texts, text, scores)
         winner, best = best_group(scores)
         if best > 0:
@@ -84,6 +105,8 @@ def _tune(
             winners[i], winner = NOWHERE, _lightest(neurons.masses)
         if gain and texts.offsets[text] < texts.offsets[text + 1]:
             _adjust(neurons, winner, texts, text, np.float32(gain))
-            for side in range(min(count - 1, 2) if neighbours_gain else 0):
-                neighbour = (winner + count + 2 * side - 1) % count
-                _adjust(neurons, neighbour, texts, text, np.float32(neighbours_gain))
+            before, after = (winner or count) - 1, (winner + 1) * (winner + 1 < count)
+            if neighbours_gain:
+                _adjust(neurons, before, texts, text, np.float32(neighbours_gain))
+            if neighbours_gain and after != before:
+                _adjust(neurons, after, texts, text, np.float32(neighbours_gain))

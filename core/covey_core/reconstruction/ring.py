@@ -65,4 +65,4 @@ def count_score(fit: Fit, text_count: int) -> float:
         return 0.0
     clarity = math.fsum(fit.margins) / math.fsum(fit.similarities)
     evenness = 1 - math.fsum(np.square(fit.wins / matched))
-    return clarity * evenness * math.exp(-10 * fit.wins.size / (text_count + 300))
+    return clarity * evenness * math.exp(-20 * fit.wins.size / (text_count + 300))

@@ -6,13 +6,14 @@ from covey_core.arrays import Ints
 from covey_core.options import Checkpoint
 from covey_core.reconstruction.neurons import Neurons, Room, inherit
 from covey_core.reconstruction.overall_tuning import reconstruct
-from covey_core.reconstruction.partial_tuning import Fit, tune
+from covey_core.reconstruction.partial_tuning import Batch, Fit, tune
 from covey_core.reconstruction.ring import Ring, error
 from covey_core.reconstruction.steps import steps
 from covey_core.reconstruction.texts import Sparse
 
 TEXTS_PER_NEURON = 100
-_MASS_KEPT = np.float32(0.25)
+_MASS_KEPT, _MASS_KEPT_AT_LAST = np.float32(1 / 4), np.float32(1 / 32)
+_LAST_PASSES = 3
 
 
 class Rounds:
@@ -35,26 +36,30 @@ class Rounds:
     def run(self, ring: Ring, size: int, neighbours_gain: float = 0.0) -> tuple[Ring, Fit, float]:
         """Returns the new ring, with the fit and the mean error that the texts met on the way."""
         neurons, batch = self.lay_out(ring), self._batch(ring, size)
-        winners, fit = tune(neurons, self.texts, batch, 1.0, neighbours_gain, self._checkpoint)
-        vectors = reconstruct(
-            neurons, self.texts, batch, winners, self._max_features, self._checkpoint
-        )
+        fit = tune(neurons, self.texts, batch, 1.0, neighbours_gain, self._checkpoint)
+        vectors = reconstruct(neurons, self.texts, batch, self._max_features, self._checkpoint)
         # With less mass, the learning rate is high again.
         masses = np.maximum(neurons.masses * _MASS_KEPT, 1)
         ring = Ring.of(vectors, np.arange(ring.size, dtype=np.int32), masses)
-        return ring, fit, error(fit, batch.size)
+        return ring, fit, error(fit, batch.rows.size)
 
-    def try_out(self, ring: Ring, batch: Ints) -> Fit:
+    def try_out(self, ring: Ring, rows: Ints) -> Fit:
         """How well these texts fit the ring as it is."""
         neurons = self.lay_out(ring)
-        _, fit = tune(neurons, self.texts, batch, 0.0, 0.0, self._checkpoint)
+        fit = tune(neurons, self.texts, Batch.of(rows), 0.0, 0.0, self._checkpoint)
         neurons.table.fill(0)
         return fit
 
     def finish(self, ring: Ring, size: int) -> Neurons:
-        """Half a round, after which the neurons keep all their features."""
-        neurons = self.lay_out(ring)
-        tune(neurons, self.texts, self._batch(ring, size), 1.0, 0.0, self._checkpoint)
+        """Tune on one batch a few times, keeping all features.
+
+        A text can be taken out of a neuron only if it joined in these passes, so the neurons
+        start with little of what they learnt before.
+        """
+        neurons = self.lay_out(ring._replace(masses=ring.masses * _MASS_KEPT_AT_LAST))
+        batch = self._batch(ring, size)
+        for _ in range(_LAST_PASSES):
+            tune(neurons, self.texts, batch, 1.0, 0.0, self._checkpoint)
         return neurons
 
     def lay_out(self, ring: Ring) -> Neurons:
@@ -63,5 +68,5 @@ class Rounds:
             inherit(neurons, part.start, part.stop, ring.vectors, ring.parents)
         return neurons
 
-    def _batch(self, ring: Ring, size: int) -> Ints:
-        return self.draw(max(size, TEXTS_PER_NEURON * ring.size))
+    def _batch(self, ring: Ring, size: int) -> Batch:
+        return Batch.of(self.draw(max(size, TEXTS_PER_NEURON * ring.size)))

@@ -23,8 +23,8 @@ from covey_core.simd import LANES
 MAX_CELLS = 1 << 26
 _MOST_CHOSEN = 32
 _SAMPLE = 50_000
-_SHORT_ROUND, _LONG_ROUND = 2000, 10_000
-_SETTLING_ROUNDS = 6
+_SHORT_ROUND, _LONG_ROUND, _LAST_ROUND = 2000, 10_000, 30_000
+_SETTLING_ROUNDS = 3
 _CONVERGED = 1e-4
 _NEIGHBOURS_GAIN = 0.05
 
@@ -52,7 +52,7 @@ def partition(
         ring, fit = _shrink(rounds, ring, fit, count)
         ring = ring if options.p else _best_smaller(rounds, ring, fit)
     ring = _settle(rounds, ring)
-    neurons = rounds.finish(ring, _LONG_ROUND) if extended else rounds.lay_out(ring)
+    neurons = rounds.finish(ring, _LAST_ROUND) if extended else rounds.lay_out(ring)
     return _assign_all(items, texts, neurons, checkpoint)
 
 
