@@ -19,6 +19,7 @@ COMMANDS = {
     "describe": "Show a server's index, settings and limits.",
     "demo": "Search Python's docstrings and show the topics. Needs no data.",
     "eval": "Judge the clusters on labelled result sets or a TREC run.",
+    "explore": "Search a corpus and browse its topics in a web page.",
 }
 
 

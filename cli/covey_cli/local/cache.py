@@ -97,10 +97,10 @@ def _build(corpus: Corpus, entry: Entry, options: BuildOptions) -> None:
             spool.seek(0)
             for done, line in enumerate(spool):
                 if done % 1000 == 0:
-                    progress("Indexing for search", done, summary.documents + summary.replaced)
+                    progress("Indexing for search", done, summary.documents + summary.repeated)
                 yield msgspec.json.decode(line, type=Hit)
 
-        write_search_index(entry.search, documents(), NAMES.get(summary.language, "english"))
+        write_search_index(entry.search, documents(), NAMES[summary.info.analysis.language])
         progress("Indexing for search", 1, 1)
 
 

@@ -18,6 +18,7 @@ from covey_builder.progress import Progress
 from covey_cli.local.prose import prose, split_summary
 
 NAME = "Docstrings of Python, numpy and scipy"
+AMBIGUOUS_WORDS = ("filter", "window", "root", "tree", "signal", "frame")
 
 _PACKAGES = ("numpy", "scipy")
 # Tests, programs, generated tables and the copies of other projects.

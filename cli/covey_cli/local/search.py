@@ -33,6 +33,14 @@ def analyzer(language: str) -> tantivy.TextAnalyzer:
     return builder.filter(Filter.ascii_fold()).build()
 
 
+def clauses(query: str, language: str) -> Iterator[tuple[bool, list[str]]]:
+    """The stems of each word or phrase, and whether it is wanted or ruled out."""
+    analyze = analyzer(language).analyze
+    for minus, text in _CLAUSE.findall(query):
+        if stems := analyze(clean(text)):
+            yield not minus, stems
+
+
 def write_search_index(folder: Path, documents: Iterable[Hit], language: str) -> None:
     """Index the documents. Of those that share an id, the last is kept."""
     schema = tantivy.SchemaBuilder().add_integer_field("row", indexed=True, fast=True)
@@ -80,11 +88,9 @@ class LocalSearch:
         return {doc_id: row for row, doc_id in enumerate(self.ids)}
 
     def _clauses(self, query: str) -> Iterator[tuple[Occur, Query]]:
-        analyze = analyzer(self.language).analyze
-        for minus, text in _CLAUSE.findall(query):
-            if stems := analyze(clean(text)):
-                fields = [(Occur.Should, self._match(field, stems)) for field in _BOOSTS]
-                yield Occur.MustNot if minus else Occur.Must, Query.boolean_query(fields)
+        for wanted, stems in clauses(query, self.language):
+            fields = [(Occur.Should, self._match(field, stems)) for field in _BOOSTS]
+            yield Occur.Must if wanted else Occur.MustNot, Query.boolean_query(fields)
 
     def _match(self, field: str, stems: list[str]) -> Query:
         if len(stems) == 1:

@@ -1,0 +1,1 @@
+"""The web page of `covey explore`, and the small API behind it."""

@@ -1,0 +1,49 @@
+"""Keeps other web sites out of the API, and documents' text from acting in the page."""
+
+import re
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+# Any port, so that a tunnel works. Another name would be a site that points its own at loopback.
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types 'none'"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def guarded(app: ASGIApp) -> ASGIApp:
+    async def guard(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        refusal = _refusal(scope["path"], Headers(scope=scope))
+        handler = PlainTextResponse(refusal, 403) if refusal else app
+        await handler(scope, receive, send_with_headers)
+
+    return guard
+
+
+def _refusal(path: str, headers: Headers) -> str | None:
+    host = headers.get("Host", "")
+    if not _LOOPBACK.fullmatch(host):
+        return "The explorer answers only at 127.0.0.1 and localhost."
+    if path == "/":
+        return None  # A shared address may be followed from anywhere. The page holds no data.
+    is_own_origin = headers.get("Origin") in (None, f"http://{host}")
+    if not is_own_origin or headers.get("Sec-Fetch-Site") not in (None, "none", "same-origin"):
+        return "The explorer answers only its own page."
+    return None

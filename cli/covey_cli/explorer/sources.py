@@ -1,0 +1,62 @@
+"""Where hits come from: the embedded engine, or the user's own."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from covey_builder.readers.search_engine import Hit, SearchEngine
+from covey_cli.local.search import LocalSearch
+from covey_core.limits import LIMITS
+
+# A character takes up to four bytes, and the ids need room too.
+_INLINE_CHARACTERS = LIMITS["request_bytes"] // 5
+
+
+@dataclass(frozen=True)
+class Found:
+    ids: list[str]
+    fetch: Callable[[str], Hit]
+    inline: dict[str, dict[str, str]] = field(default_factory=dict)
+    """The `Document` to send for each hit that the server's index lacks."""
+
+
+class Source(Protocol):
+    name: str
+    engine: str
+    language: str
+    size: int | None
+    """The documents in Covey's index. None means that there is no index to browse."""
+    suggestions: Sequence[str]
+
+    def search(self, query: str, size: int) -> Found: ...
+
+
+class BuiltCorpus(Source):
+    engine = "tantivy"
+
+    def __init__(self, name: str, index: LocalSearch, suggestions: Sequence[str] = ()) -> None:
+        self.name, self._index, self.suggestions = name, index, suggestions
+        self.language, self.size = index.language, len(index.ids)
+
+    def search(self, query: str, size: int) -> Found:
+        return Found(self._index.search(query, size), self._index.fetch)
+
+
+class LiveIndex(Source):
+    language, size, suggestions = "english", None, ()
+
+    def __init__(self, index: SearchEngine) -> None:
+        index.search("", 1)  # A wrong address or field should fail the command, not the page.
+        self.name, self._index = index.name, index
+        self.engine = "Elasticsearch" if index.is_elasticsearch else "OpenSearch"
+
+    def search(self, query: str, size: int) -> Found:
+        hits: dict[str, Hit] = {}
+        for hit in self._index.search(query, size):
+            hits.setdefault(hit.id, hit)  # An alias may hold one id in several indexes.
+        room = min(_INLINE_CHARACTERS // max(len(hits), 1), LIMITS["document_bytes"] // 4)
+        inline = {
+            id: {"id": id, "title": title[:room], "text": text[: max(room - len(title), 0)]}
+            for id, title, text in hits.values()
+        }
+        return Found(list(hits), hits.__getitem__, inline)

@@ -1,0 +1,54 @@
+// The address holds all of the page's state, which makes Back and sharing work. See address.py.
+
+const DEFAULTS = {
+  q: "",
+  p: "",
+  method: "refined",
+  test: "root_ratio",
+  hits: "1000",
+  layout: "map",
+};
+
+export function readState() {
+  const parameters = new URLSearchParams(location.search);
+  const scalars = Object.keys(DEFAULTS).map((key) => [key, parameters.get(key) || DEFAULTS[key]]);
+  return {
+    ...Object.fromEntries(scalars),
+    hide: parameters.getAll("hide"),
+    gather: parameters.getAll("gather"),
+    pick: (parameters.get("pick") ?? "").split(".").map(Number).filter(Boolean),
+  };
+}
+
+export function queryString(state) {
+  const parameters = new URLSearchParams([
+    ...Object.keys(DEFAULTS)
+      .filter((key) => state[key] !== DEFAULTS[key])
+      .map((key) => [key, state[key]]),
+    ...state.gather.map((step) => ["gather", step]),
+    ...state.hide.map((label) => ["hide", label]),
+    ...(state.pick.length ? [["pick", state.pick.join(".")]] : []),
+  ]);
+  return `?${parameters}`;
+}
+
+/** The same for states that have the same topics. */
+export const placeOf = (state) => queryString({ ...state, pick: [], layout: DEFAULTS.layout });
+
+/** A step keeps its settings, so that changing them later leaves what was gathered as it is. */
+export function gathered(state, pick) {
+  const step = [pick.join("."), state.p || 0, state.method, state.test].join("-");
+  return { ...state, gather: [...state.gather, step], pick: [] };
+}
+
+/** The state before step `depth` was taken, with its topics picked again. */
+export function rewound(state, depth) {
+  const [picked, p, method = DEFAULTS.method, test = DEFAULTS.test] =
+    state.gather[depth].split("-");
+  const [gather, pick] = [state.gather.slice(0, depth), picked.split(".").map(Number)];
+  return { ...state, p: Number(p) ? p : "", method, test, gather, pick };
+}
+
+export const searched = (state, q) => ({ ...state, q: q.trim(), gather: [], pick: [] });
+
+export const fresh = (q) => ({ ...DEFAULTS, q, hide: [], gather: [], pick: [] });

@@ -1,0 +1,25 @@
+// Builds elements. Strings become text nodes, so nothing in a document can become markup.
+
+export const byId = (id) => document.getElementById(id);
+
+export function element(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+/** Makes the buttons of `group` a choice of one. Returns a function that shows the choice. */
+export function switcher(group, onChoose) {
+  for (const button of group.children) button.onclick = () => onChoose(button.value);
+  return (value) => {
+    for (const button of group.children) button.ariaPressed = button.value === value;
+  };
+}
+
+/** Gives `node` the colour of a topic. */
+export function tinted(node, topicNumber) {
+  const hues = [255, 55, 165, 310, 95, 205, 15, 135, 282, 345];
+  const round = Math.floor((topicNumber - 1) / hues.length);
+  node.style.setProperty("--hue", hues[(topicNumber - 1) % hues.length] + 17 * round);
+  return node;
+}
