@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Coroutine, Iterable, Sequence
+from functools import partial
+from itertools import cycle
 from typing import Any, Generic, Self, TypeVar, Unpack, cast
 
 import grpc
@@ -46,22 +48,26 @@ class _Calls(ABC, Generic[_Subset, _Vrca, _Browse, _Description]):
         timeout: float = 10.0,
         token: str | None = None,
         tls: Tls | bool = False,
+        connections: int = 1,
         channel_options: ChannelOptions = (),
     ) -> None:
         """Prepare to call `address`: HOST:PORT or several, over which calls take turns.
 
         A single host name stands for all its addresses. `timeout` is each call's deadline in
-        seconds, retries included. `token` is sent as a bearer token.
+        seconds, retries included. `token` is sent as a bearer token. Each of the `connections`
+        to a replica reaches one of its workers.
         """
         secure = Tls() if tls is True else tls or None
         target, options = plan_channel(address, secure, channel_options)
         if token and not (token.isascii() and token.isprintable()):
             raise ValueError("the token must be one line of printable ASCII")
+        if connections < 1:
+            raise ValueError(f"connections is {connections}, but must be at least 1")
+        open_channel = self._grpc.insecure_channel
         if secure:
-            self._channel = self._grpc.secure_channel(target, secure.credentials(), options)
-        else:
-            self._channel = self._grpc.insecure_channel(target, options)
-        self._stub = ClusterServiceStub(self._channel)
+            open_channel = partial(self._grpc.secure_channel, credentials=secure.credentials())
+        self._channels = [open_channel(target, options=options) for _ in range(connections)]
+        self._stubs = cycle([ClusterServiceStub(channel) for channel in self._channels])
         self._timeout = timeout
         self._metadata: _Metadata = (("authorization", f"Bearer {token}"),) if token else ()
 
@@ -73,24 +79,25 @@ class _Calls(ABC, Generic[_Subset, _Vrca, _Browse, _Description]):
         for field, prefix in _ENUM_PREFIXES.items():
             if isinstance(name := fields.get(field), str):
                 fields[field] = prefix + name.upper().removeprefix(prefix)
-        return cast(_Subset, self._call(self._stub.ClusterSubset, api.ClusterSubsetRequest, fields))
+        return cast(_Subset, self._call("ClusterSubset", api.ClusterSubsetRequest, fields))
 
     def vrca(self, doc_ids: Iterable[str] = (), **options: Unpack[VrcaOptions]) -> _Vrca:
         """Cluster hits, or with `whole_corpus=True` all documents, by vector reconstruction."""
         fields = {"doc_ids": doc_ids, **options}
-        return cast(_Vrca, self._call(self._stub.Vrca, api.VrcaRequest, fields))
+        return cast(_Vrca, self._call("Vrca", api.VrcaRequest, fields))
 
     def browse(self, tokens: Iterable[str] = (), **options: Unpack[BrowseOptions]) -> _Browse:
         """Gather the clusters that `tokens` name, or the whole corpus, and scatter them again."""
         fields = {"tokens": tokens, **options}
-        return cast(_Browse, self._call(self._stub.Browse, api.BrowseRequest, fields))
+        return cast(_Browse, self._call("Browse", api.BrowseRequest, fields))
 
     def describe_index(self, **options: Unpack[CallOptions]) -> _Description:
         """Report an index's size and settings, and the server's limits."""
-        rpc = self._stub.DescribeIndex
-        return cast(_Description, self._call(rpc, api.DescribeIndexRequest, dict(options)))
+        return cast(
+            _Description, self._call("DescribeIndex", api.DescribeIndexRequest, dict(options))
+        )
 
-    def _call(self, rpc: Any, request_type: type, fields: dict[str, Any]) -> object:
+    def _call(self, name: str, request_type: type, fields: dict[str, Any]) -> object:
         for field in ("doc_ids", "tokens", "excluded_labels"):
             if isinstance(fields.get(field), str):  # Protobuf would take it letter by letter.
                 raise TypeError(f"{field} takes a list of strings, not one string")
@@ -98,6 +105,7 @@ class _Calls(ABC, Generic[_Subset, _Vrca, _Browse, _Description]):
         metadata = self._metadata
         if request_id := fields.pop("request_id", None):
             metadata += (("x-request-id", request_id),)
+        rpc = getattr(next(self._stubs), name)
         return self._send(rpc, _request(request_type, fields), timeout, metadata)
 
     @abstractmethod
@@ -120,7 +128,8 @@ class Client(
             raise call_error(failure) from None
 
     def close(self) -> None:
-        self._channel.close()
+        for channel in self._channels:
+            channel.close()
 
     def __enter__(self) -> Self:
         return self
@@ -148,7 +157,8 @@ class AsyncClient(
             raise call_error(failure) from None
 
     async def close(self) -> None:
-        await self._channel.close()
+        for channel in self._channels:
+            await channel.close()
 
     async def __aenter__(self) -> Self:
         return self

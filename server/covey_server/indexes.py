@@ -72,7 +72,18 @@ class _Watched:
         try:
             self.load(self.path)
         except IndexFileError as error:
-            self._report(Refused(self.name, self._tried and self._tried[0], str(error)))
+            self._refuse(str(error))
+        except Exception as error:  # Whatever is wrong with the new file, the old one is good.
+            self._refuse(f"Cannot load {self.path}: {error!r}")
+
+    def recover(self, fallback: Path | None) -> None:
+        """Load for a worker that replaces another: the path's file, or else the last good one."""
+        self.try_load()
+        if not self.mapped and fallback:
+            with suppress(IndexFileError):
+                self.load(fallback)
+        if not self.mapped:
+            self._report(Overwritten(self.name, None))
 
     def refresh(self) -> None:
         if self.mapped and not self.mapped.readers and not self.mapped.is_intact():
@@ -84,6 +95,9 @@ class _Watched:
             self._tried = self._seen
             if not (self.mapped and self._seen and self._seen[0] == self.mapped.version):
                 self.try_load()
+
+    def _refuse(self, problem: str) -> None:
+        self._report(Refused(self.name, self._tried and self._tried[0], problem))
 
     def _look(self) -> tuple[FileVersion, int] | None:
         """The change time is included so that mending a file's permissions is noticed."""
@@ -127,11 +141,8 @@ class Catalog:
         for name, watched in self._watched.items():
             if fallbacks is None:
                 watched.load(watched.path)
-                continue
-            watched.try_load()
-            if not watched.mapped and name in fallbacks:
-                with suppress(IndexFileError):
-                    watched.load(fallbacks[name])
+            else:
+                watched.recover(fallbacks.get(name))
 
     def refresh(self) -> None:
         for watched in self._watched.values():

@@ -4,7 +4,7 @@ import os
 import time
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from io import FileIO
 from logging import ERROR, INFO
 from pathlib import Path
@@ -41,7 +41,7 @@ class Ledger:
     def note(self, report: IndexReport) -> None:
         """Act on a report, unless another worker has made it already."""
         name, served = report.name, self._served.get(report.name)
-        is_served = served is not None and served.version == report.version
+        is_served = served is not None and report.version in (served.version, None)
         match report:
             case Loaded() if not is_served or name in self._overwritten:
                 self._adopt(report)
@@ -61,13 +61,16 @@ class Ledger:
         self._overwritten.discard(name)
         fields = {"index": name, "index_id": loaded.index_id, "documents": loaded.documents}
         log(INFO, "index_loaded", f"Loaded {self._paths[name]}.", **fields)
-        with suppress(OSError):
-            file = FileIO(self._paths[name])
-            unused: FileIO | None = file
-            if FileVersion.of(os.fstat(file.fileno())) == loaded.version:
-                unused, self._files[name] = self._files.get(name), file
-            if unused:
-                unused.close()
+        self._keep_open(name, loaded.version)
+
+    def _keep_open(self, name: str, version: FileVersion) -> None:
+        if previous := self._files.pop(name, None):
+            previous.close()
+        with suppress(OSError), ExitStack() as closing:
+            file = closing.enter_context(FileIO(self._paths[name]))
+            if FileVersion.of(os.fstat(file.fileno())) == version:
+                self._files[name] = file
+                closing.pop_all()
 
     def collect(self) -> Iterator[Metric]:
         def gauge(name: str, help: str) -> GaugeMetricFamily:

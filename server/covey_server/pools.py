@@ -6,10 +6,13 @@ gRPC uses a task's future only to enforce `maximum_concurrent_rpcs`, which we do
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from logging import ERROR
 from queue import SimpleQueue
 from threading import Lock, Thread
 from time import perf_counter
 from typing import Any
+
+from covey_server.logs import describe_bug, log
 
 Task = Callable[..., Any]
 _Job = tuple[float, Task, tuple[Any, ...]]
@@ -35,7 +38,7 @@ class Pool(ThreadPoolExecutor):
         run: Callable[[float, Task, tuple[Any, ...]], None],
         on_count: Callable[[int], None],
     ) -> None:
-        """`run` gets a task's time of arrival, the task and its arguments. It must not raise."""
+        """`run` gets a task's time of arrival, the task and its arguments."""
         super().__init__()
         self.count = 0
         self._limit, self._run, self._on_count = threads, run, on_count
@@ -60,7 +63,10 @@ class Pool(ThreadPoolExecutor):
 
     def _work(self, inbox: SimpleQueue[_Job]) -> None:
         while True:
-            self._run(*inbox.get())
+            try:
+                self._run(*inbox.get())
+            except Exception as error:  # Losing the thread would lose its place in the count.
+                log(ERROR, "bug", "A call's thread met a bug.", traceback=describe_bug(error))
             with self._lock:
                 self.count -= 1
                 self._on_count(self.count)

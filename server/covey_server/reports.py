@@ -34,10 +34,10 @@ class Refused(NamedTuple):
 
 
 class Overwritten(NamedTuple):
-    """The file that was being served has changed in place."""
+    """The file that was being served has changed in place. A new worker knows no `version`."""
 
     name: str
-    version: FileVersion
+    version: FileVersion | None
 
 
 class Listening(NamedTuple):

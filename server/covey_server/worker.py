@@ -35,6 +35,7 @@ from covey_server.settings import Settings
 # A small call takes the interpreter's lock dozens of times. Beside a large call that is busy in
 # Python, it would wait the default 5 ms each time.
 _SWITCH_INTERVAL = 0.0002
+_FLUSH_SECONDS = 2.0
 
 
 def run(
@@ -70,13 +71,13 @@ def run(
     stop = _stop_event(supervisor)
     checks = health.HealthServicer()
     _set_health(checks, catalog.all_available)
-    server = _listen(settings, address, metrics, catalog, checks)
+    runner = Runner(settings, metrics)
+    server = _listen(settings, address, runner, catalog, checks)
     report(Listening())
     with announce_compiling(_say_compiling_late):
         _watch(catalog, checks, stop)
     checks.enter_graceful_shutdown()
-    time.sleep(settings.drain_delay)
-    server.stop(settings.drain_timeout).wait()
+    _drain(server, runner, settings)
     os._exit(0)  # A normal exit would wait for calls that have just been given up.
 
 
@@ -96,6 +97,15 @@ def _watch(catalog: Catalog, checks: health.HealthServicer, stop: Event) -> None
         catalog.refresh()
         if healthy != catalog.all_available:
             _set_health(checks, healthy := not healthy)
+
+
+def _drain(server: grpc.Server, runner: Runner, settings: Settings) -> None:
+    time.sleep(settings.drain_delay)
+    stopped = server.stop(settings.drain_timeout)
+    while runner.pool.count and not stopped.wait(0.05):
+        pass
+    # Streams that watch our health never end, so wait only for the last answers to leave.
+    stopped.wait(_FLUSH_SECONDS)
 
 
 def _stop_event(supervisor: Connection) -> Event:
@@ -121,14 +131,13 @@ def _set_health(checks: health.HealthServicer, healthy: bool) -> None:
 def _listen(
     settings: Settings,
     address: Address,
-    metrics: Metrics,
+    runner: Runner,
     catalog: Catalog,
     checks: health.HealthServicer,
 ) -> grpc.Server:
-    runner = Runner(settings, metrics)
     gate = Gate(settings, runner)
     # This pool is left to health checks and reflection, so they answer under any load.
-    server = grpc.server(ThreadPoolExecutor(8), interceptors=[gate], options=_options(settings))
+    server = grpc.server(ThreadPoolExecutor(32), interceptors=[gate], options=_options(settings))
     methods = Service(catalog, settings.allow_browse).methods()
     handlers = {rpc: runner.handler(rpc, method) for rpc, method in methods.items()}
     server.add_registered_method_handlers(SERVICE.full_name, handlers)

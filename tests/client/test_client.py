@@ -51,6 +51,11 @@ def test_one_string_is_not_taken_for_a_list(client, field):
         client.cluster_subset(**{field: "space-0"})
 
 
+def test_a_long_list_keeps_its_order(client):
+    ids = [f"nowhere-{number}" for number in range(1300)]
+    assert client.cluster_subset(ids).unknown_ids == ids
+
+
 def test_a_silent_server_meets_the_deadline():
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"127.0.0.1:{silent.getsockname()[1]}"

@@ -72,8 +72,8 @@ def test_workers_follow_the_containers_quota(tmp_path, files, most):
 def test_workers_share_the_port_add_up_and_are_replaced(index_path, hits):
     settings = {"COVEY_WORKERS": "2", "COVEY_INDEXES": str(index_path), "COVEY_LOG_CALLS": "1"}
     with Server(env=settings) as server:
-        for _ in range(24):
-            with server.client() as client:
+        with server.client(connections=24) as client:
+            for _ in range(24):
                 client.cluster_subset(hits)
         assert {call["pid"] for call in server.events("call")} == {w.pid for w in server.workers()}
         assert len(server.workers()) == 2
