@@ -8,6 +8,7 @@ import common  # isort: skip
 import argparse
 import asyncio
 import itertools
+import json
 import os
 import random
 import shutil
@@ -21,14 +22,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 
-import grpc
 import numpy as np
 import psutil
 
 from covey.v1 import cluster_service_pb2 as api
 from covey_core import Index
+from covey_core.limits import LIMITS
+from traffic import RPC, connect, flood, latencies, peak_rate, schedule
 
-RPC = "/covey.v1.ClusterService/ClusterSubset"
 SIZES = (100, 1000, 15_000, 100_000)
 Table = tuple[list[str], list[list[object]]]
 
@@ -73,83 +74,6 @@ def make_requests(index: Index, hits: int) -> list[bytes]:
     return [api.ClusterSubsetRequest(doc_ids=each, p=5).SerializeToString() for each in ids]
 
 
-def connect(address: str) -> grpc.Channel:
-    return grpc.insecure_channel(address, [("grpc.use_local_subchannel_pool", 1)])
-
-
-def peak_rate(server: Server, requests: Sequence[bytes], seconds: float, callers: int = 4) -> float:
-    """Answers a second, when each caller sends its next request as soon as it has an answer."""
-    stream, end = itertools.cycle(requests), time.perf_counter() + seconds
-
-    def caller(_: int) -> int:
-        with connect(server.address) as channel:
-            rpc, answers = channel.unary_unary(RPC), 0
-            while time.perf_counter() < end:
-                rpc(next(stream), timeout=60)
-                answers += 1
-        return answers
-
-    with ThreadPoolExecutor(callers) as pool:
-        answers = sum(pool.map(caller, range(callers)))
-    return answers / (time.perf_counter() - end + seconds)
-
-
-def schedule(rate: float, seconds: float, poisson: bool = False) -> list[float]:
-    count, rng = int(rate * seconds), random.Random(0)
-    if poisson:
-        return sorted(rng.uniform(0, seconds) for _ in range(count))
-    return [number / rate for number in range(count)]
-
-
-def latencies(server: Server, requests: Sequence[bytes], times: Sequence[float]) -> list[float]:
-    """Each answer's delay from when its call was due, so a stall counts against all it delays."""
-    start = time.perf_counter() + 0.1
-    due = zip(times, itertools.cycle(requests))
-
-    def caller(_: int) -> list[float]:
-        delays = []
-        for offset, request in due:
-            time.sleep(max(start + offset - time.perf_counter(), 0))
-            rpc(request, timeout=60)
-            delays.append(time.perf_counter() - start - offset)
-        return delays
-
-    with connect(server.address) as channel, ThreadPoolExecutor(8) as pool:
-        grpc.channel_ready_future(channel).result(60)
-        rpc = channel.unary_unary(RPC)
-        return list(itertools.chain.from_iterable(pool.map(caller, range(8))))
-
-
-async def flood(
-    address: str, requests: Sequence[bytes], rate: float, seconds: float, deadline: float
-) -> tuple[float, float, list[float]]:
-    """Send at `rate` regardless. Returns calls and answers a second, and each refusal's delay."""
-    answered, refused, pending = [], [], set()
-
-    async def call(request: bytes) -> None:
-        sent = time.perf_counter()
-        try:
-            await rpc(request, timeout=deadline)
-            answered.append(time.perf_counter())
-        except grpc.aio.AioRpcError as error:
-            if error.code() is grpc.StatusCode.RESOURCE_EXHAUSTED:
-                refused.append(time.perf_counter() - sent)
-
-    async with grpc.aio.insecure_channel(address) as channel:
-        await channel.channel_ready()
-        rpc, stream, sent = channel.unary_unary(RPC), itertools.cycle(requests), 0
-        start = time.perf_counter()
-        while (elapsed := time.perf_counter() - start) < seconds:
-            for _ in range(min(int(elapsed * rate) - sent, 100)):
-                pending.add(task := asyncio.create_task(call(next(stream))))
-                task.add_done_callback(pending.discard)
-                sent += 1
-            await asyncio.sleep(0.001)
-        in_time = len(answered)  # Those that come while the queue drains do not count.
-        await asyncio.gather(*pending)
-    return sent / elapsed, in_time / elapsed, refused
-
-
 def percentiles(delays: Sequence[float]) -> list[str]:
     median, tail = np.percentile(delays, [50, 99])
     return [common.milliseconds(median), common.milliseconds(tail), f"{tail / median:.1f}"]
@@ -167,7 +91,7 @@ class Bench:
         with running(self.index) as server:
             for hits, requests in self.requests.items():
                 cpu, start = server.cpu_seconds(), time.perf_counter()
-                rate = peak_rate(server, requests, self.seconds)
+                rate = peak_rate(server.address, requests, self.seconds)
                 cores = (server.cpu_seconds() - cpu) / (time.perf_counter() - start)
                 rows.append([f"{hits:,}", f"{rate:,.0f}", f"{cores:.2f}", f"{rate / cores:,.0f}"])
         return ["Hits", "Calls a second, one worker", "Cores used", "Calls a second per core"], rows
@@ -176,10 +100,10 @@ class Bench:
         rows: list[list[object]] = []
         with running(self.index) as server:
             for hits in SIZES[:3]:
-                rate = peak_rate(server, self.requests[hits], self.seconds / 2) / 2
+                rate = peak_rate(server.address, self.requests[hits], self.seconds / 2) / 2
                 for arrivals in ("even", "Poisson"):
                     times = schedule(rate, self.seconds, arrivals == "Poisson")
-                    delays = latencies(server, self.requests[hits], times)
+                    delays = latencies(server.address, self.requests[hits], times)
                     rows.append([f"{hits:,}", f"{rate:,.0f}", arrivals, *percentiles(delays)])
         return [
             "Hits",
@@ -194,7 +118,7 @@ class Bench:
         rows: list[list[object]] = []
         with running(self.index) as server:
             for hits, deadline in itertools.product(SIZES[1:3], (1.0, 0.1)):
-                peak = peak_rate(server, requests := self.requests[hits], self.seconds / 2)
+                peak = peak_rate(server.address, requests := self.requests[hits], self.seconds / 2)
                 sent, good, refused = asyncio.run(
                     flood(server.address, requests, 5 * peak, self.seconds, deadline)
                 )
@@ -217,13 +141,15 @@ class Bench:
 
         def bully(server: Server) -> None:
             while not done.is_set():
-                peak_rate(server, self.requests[100_000], 0.5, callers=1)
+                peak_rate(server.address, self.requests[100_000], 0.5, callers=1)
 
         with running(self.index) as server, ThreadPoolExecutor(1) as background:
-            rows.append(["alone", *percentiles(latencies(server, self.requests[100], times))[:2]])
+            rows.append(
+                ["alone", *percentiles(latencies(server.address, self.requests[100], times))[:2]]
+            )
             background.submit(bully, server)
             try:
-                delays = latencies(server, self.requests[100], times)
+                delays = latencies(server.address, self.requests[100], times)
             finally:
                 done.set()
             rows.append(["beside 100,000-hit calls", *percentiles(delays)[:2]])
@@ -233,7 +159,9 @@ class Bench:
         rows: list[list[object]] = []
         for workers in (1, 2, 4):
             with running(self.index, workers) as server:
-                peak_rate(server, self.requests[1000], self.seconds / 4, callers=8 * workers)
+                peak_rate(
+                    server.address, self.requests[1000], self.seconds / 4, callers=8 * workers
+                )
                 maps = [m for w in server.workers for m in w.memory_maps()]
                 ours = [m for m in maps if m.path == str(self.index.resolve())]
                 shared, copied = (sum(getattr(m, k) for m in ours) for k in ("pss", "anonymous"))
@@ -242,6 +170,36 @@ class Bench:
                     [workers, f"{shared / 1e6:,.0f}", f"{copied / 1e6:,.0f}", f"{private:,.0f}"]
                 )
         return ["Workers", "Index in memory, MB", "Of it copied", "Private MB per worker"], rows
+
+    def limits(self) -> Table:
+        """The largest requests allowed, each on a fresh worker."""
+        with (self.index.parent / "mixed.jsonl").open(encoding="utf-8") as lines:
+            records = [json.loads(line) for line in itertools.islice(lines, 200_000)]
+        ids = [record["id"] for record in records]
+        text = " ".join(record["text"] for record in records).encode("ascii", "ignore").decode()
+        documents = [{"id": f"{n}", "text": text[n * 6500 : (n + 1) * 6500]} for n in range(10_000)]
+        cases = {
+            "1,000,000 ids, depth 2": {
+                "doc_ids": Index.open(self.index).ids.decode() * 2,
+                "depth": 2,
+            },
+            "20,000 ids, METHOD_DIRECT": {"doc_ids": ids[::10], "method": api.METHOD_DIRECT},
+            "10,000 inline documents": {"documents": documents},
+        }
+        rows: list[list[object]] = []
+        for name, fields in cases.items():
+            request = api.ClusterSubsetRequest(p=100, **fields)
+            del request.doc_ids[LIMITS["doc_ids"] :]
+            data, peak = request.SerializeToString(), 0.0
+            with running(self.index) as server, connect(server.address) as channel:
+                start, call = time.perf_counter(), channel.unary_unary(RPC).future(data, 300)
+                while not call.done():
+                    peak = max(peak, server.private_megabytes())
+                    time.sleep(0.005)
+                call.result()
+                seconds = time.perf_counter() - start
+            rows.append([name, f"{len(data) / 2**20:.1f}", f"{seconds:.2f}", f"{peak:,.0f}"])
+        return ["Request, with p = 100", "MiB", "Seconds", "Peak private MB"], rows
 
     def start(self) -> Table:
         rows: list[list[object]] = []
@@ -253,7 +211,9 @@ class Bench:
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
             for cache in ("cold", "warm"):
                 with running(copy) as server:
-                    delays = latencies(server, self.requests[1000], schedule(100, self.seconds / 2))
+                    delays = latencies(
+                        server.address, self.requests[1000], schedule(100, self.seconds / 2)
+                    )
                     rows.append([cache, f"{server.start_seconds:.1f}", *percentiles(delays)[:2]])
         return ["Index's pages", "Seconds to SERVING", "First calls, p50 ms", "p99 ms"], rows
 
@@ -266,13 +226,13 @@ class Bench:
         step, calls = self.soak_seconds / 10, 0.0
         with running(self.index) as server:
             for number in range(1, 11):
-                calls += peak_rate(server, mixed, step) * step
+                calls += peak_rate(server.address, mixed, step) * step
                 megabytes = server.private_megabytes()
                 rows.append([f"{number * step:.0f}", f"{calls:,.0f}", f"{megabytes:.0f}"])
         return ["Seconds", "Calls so far", "Private MB"], rows
 
 
-PARTS = ["throughput", "latency", "overload", "neighbours", "memory", "start", "soak"]
+PARTS = ["throughput", "latency", "overload", "neighbours", "memory", "limits", "start", "soak"]
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -96,7 +96,7 @@ def test_three_replicas_lose_no_call_to_a_kill_a_stop_and_a_swap(path, newer_ind
     with together(*servers) as (killed, stopped, last):
         with (
             covey.Client([each.address for each in servers], timeout=60) as client,
-            Traffic(lambda: client.cluster_subset(padded, p=4), threads=3) as traffic,
+            Traffic(lambda: client.cluster_subset(padded, p=4), threads=8) as traffic,
         ):
             wait_until(lambda: all(each.metric("covey_ids_total") for each in servers))
             killed.kill()
