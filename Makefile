@@ -3,13 +3,17 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test test-opensearch lint
+.PHONY: demo test test-deploy test-opensearch lint
 
 demo: $(VENV)/.covey
 	$(BIN)/covey demo $(QUERY)
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest
+
+# .ci/install-deploy-tools installs the programs that these tests run.
+test-deploy: $(VENV)/.test $(VENV)/.deploy
+	PATH="$(abspath $(BIN)):$(abspath .tools/bin):$$PATH:/usr/sbin" $(BIN)/python -m pytest tests/deploy
 
 # OpenSearch will not run as root, and no other user can read root's home.
 CACHE ?= $(if $(filter 0,$(shell id -u)),/var/cache,$(HOME)/.cache)/covey
@@ -38,6 +42,6 @@ $(VENV)/.covey: pyproject.toml constraints.txt
 	@touch $@
 
 # One stamp for each dependency group of pyproject.toml.
-$(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: $(VENV)/.covey
+$(VENV)/.test $(VENV)/.lint $(VENV)/.deploy $(VENV)/.bench: $(VENV)/.%: $(VENV)/.covey
 	$(INSTALL) --editable ".[dask,embed,explore]" --group $*
 	@touch $@

@@ -1,0 +1,56 @@
+"""Each example client is built from the .proto and calls a real server."""
+
+import json
+
+import pytest
+
+from deploy.programs import ROOT, attempt, run
+from servers import Server
+
+EXAMPLES = ROOT / "examples"
+TOKEN = "an-example-token"
+COMMANDS = {
+    "node": ["node", "cluster.js"],
+    "go": ["./cluster"],
+    "java": ["java", "-cp", ".:lib/*", "ClusterHits"],
+}
+
+
+@pytest.fixture(scope="module")
+def guarded(index_path):
+    with Server(index_path, env={"COVEY_TOKEN": TOKEN}) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def hits(corpus):
+    return [document.id for document in corpus[:60]]
+
+
+@pytest.fixture(scope="module")
+def expected(guarded, hits):
+    with guarded.client(token=TOKEN) as client:
+        clusters = client.cluster_subset(hits).clusters
+    assert len(clusters) > 1
+    return [f"{cluster.label}: {' '.join(cluster.doc_ids)}" for cluster in clusters]
+
+
+@pytest.mark.parametrize("language", COMMANDS)
+def test_client(language, guarded, hits, expected, tmp_path):
+    run("make", "--directory", EXAMPLES, language, f"OUT={tmp_path}")
+    command, folder = [*COMMANDS[language], guarded.address, *hits], tmp_path / language
+
+    assert run(*command, cwd=folder, env={"COVEY_TOKEN": TOKEN}).splitlines() == expected
+
+    refused = attempt(*command, cwd=folder, env={"COVEY_TOKEN": "wrong"})
+    assert refused.returncode == 1
+    assert "unauthenticated" in refused.stderr.lower()
+
+
+def test_grpcurl(guarded, hits, expected):
+    request = json.dumps({"doc_ids": hits})
+    output = run(
+        EXAMPLES / "grpcurl.sh", guarded.address, input=request, env={"COVEY_TOKEN": TOKEN}
+    )
+    clusters = json.loads(output)["clusters"]
+    assert [f"{each['label']}: {' '.join(each['doc_ids'])}" for each in clusters] == expected
