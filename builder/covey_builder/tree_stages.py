@@ -122,7 +122,9 @@ def sum_centroids(
     return work.pool("Summing centroids", work.map("Summing centroids", Ragged, sum_nodes, tasks))
 
 
-def slices(size: int, step: int = _ROWS_IN_A_TASK) -> list[slice]:
+def slices(size: int, step: int = 0) -> list[slice]:
+    """One for each task."""
+    step = step or _ROWS_IN_A_TASK
     return [slice(at, min(at + step, size)) for at in range(0, size, step)]
 
 
