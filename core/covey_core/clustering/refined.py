@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from covey_core.arrays import Floats, Ints, Keys
+from covey_core.arrays import Ints, Keys
 from covey_core.clustering.assign import assign, follow_neighbours
 from covey_core.clustering.embeddings import join_embeddings
 from covey_core.clustering.exchange import exchange
@@ -14,64 +14,45 @@ from covey_core.clustering.sample import Sample, release, spread, take_sample, t
 from covey_core.entries import MAX_VECTOR_TERMS
 from covey_core.jit import kernel
 
-_BEST_TERMS = 32
-NAMES = dict(
-    size=1500,
-    over=1.6,
-    xp=2,
-    xs=0.02,
-    rest=32,
-    auto=0.04,
-    k0=16,
-    turn=0,
-    s1=[4, 4, 5, 5],
-    s2=[6, 8, 32],
-)
-P = np.full(100, -1, np.float32)
-S = [None, None]
+_SAMPLE = 1500
+_SPARE_GROUPS = 1.6
+"""Starting with more groups than are wanted, and merging later, finds small topics."""
+_EXCHANGE_PASSES, _SETTLED = 2, 0.02
+_POWERS_BEFORE_MERGING = np.array([4, 4, 5, 5], np.int32)
+_POWERS_AFTER_MERGING = np.array([8, 12, 16], np.int32)
 
+_MOST_CHOSEN = 16
+_TOPIC_SHARE = 0.04
+"""When Covey chooses the count, a merge that loses this share of the summed length is refused."""
 
-def configure(**kw):
-    d = {**NAMES, **kw}
-    S[:] = np.array(d["s1"], np.int32), np.array(d["s2"], np.int32)
-    P[: len(d)] = list({**d, "s1": 0, "s2": 0}.values())
-
-
-configure()
+_ASSIGNED_ENTRIES, _FEWEST_TERMS = 200_000, 16
+"""Items outside the sample are judged by fewer of their terms, the more there are of them."""
 
 
 def refine(items: Items, edges: Ints, p: int) -> Ints:
     """A group's number for each item. `edges` bounds the selected nodes; p = 0 chooses a count."""
-    best_terms = MAX_VECTOR_TERMS if items.embeddings.shape[1] else _BEST_TERMS
-    return _refine(join_embeddings(items), edges, p, best_terms, term_columns(), P, *S)
+    best_terms = max(_ASSIGNED_ENTRIES // items.rows.size, _FEWEST_TERMS)
+    if items.embeddings.shape[1]:
+        items, best_terms = join_embeddings(items), MAX_VECTOR_TERMS
+    return _refine(items, edges, p, best_terms, term_columns())
 
 
 @kernel
-def _refine(
-    items: Items, edges: Ints, p: int, best_terms: int, column_of: Keys, P: Floats, S1, S2
-) -> Ints:
-    picks, sample = _sample_evenly(items, min(items.rows.size, int(P[0])), column_of)
-    count = max(min(int(P[1] * p + 0.5) if p else int(P[6]), picks.size // 2), p, 1)
-    groups = make_groups(sample, _starting_groups(picks, edges, count, P[7]), count)
-    exchange(sample, groups, int(P[2]), P[3])
-    root_passes(sample, groups, S1)
-    groups = _merge(sample, groups, p, P)
-    root_passes(sample, groups, S2)
-
-    group_of = np.full(items.rows.size, NOWHERE, np.int32)
-    for i, item in enumerate(picks):
-        if sample.squares[i] > 0:
-            group_of[item] = groups.of[i]
-    if picks.size < items.rows.size:
-        table = root_table(sample, groups)
-        assign(items.vectors, items.rows, best_terms, column_of, table, group_of)
+def _refine(items: Items, edges: Ints, p: int, best_terms: int, column_of: Keys) -> Ints:
+    picks, sample = _sample_evenly(items, column_of)
+    groups = _start_from_nodes(sample, picks, edges, p)
+    exchange(sample, groups, _EXCHANGE_PASSES, _SETTLED)
+    root_passes(sample, groups, _POWERS_BEFORE_MERGING)
+    groups = _merge(sample, groups, p)
+    root_passes(sample, groups, _POWERS_AFTER_MERGING)
+    group_of = _extend_to_all(items, picks, sample, groups, best_terms, column_of)
     release(sample, column_of)
-    follow_neighbours(group_of)
     return group_of
 
 
 @kernel
-def _sample_evenly(items: Items, size: int, column_of: Keys) -> tuple[Ints, Sample]:
+def _sample_evenly(items: Items, column_of: Keys) -> tuple[Ints, Sample]:
+    size = min(items.rows.size, _SAMPLE)
     picks, rows = np.empty(size, np.int32), np.empty(size, np.int32)
     masses = np.empty(size, np.float32)
     for i in range(size):
@@ -82,26 +63,43 @@ def _sample_evenly(items: Items, size: int, column_of: Keys) -> tuple[Ints, Samp
 
 
 @kernel
-def _starting_groups(picks: Ints, edges: Ints, count: int, turn: float) -> Ints:
+def _start_from_nodes(sample: Sample, picks: Ints, edges: Ints, p: int) -> Groups:
     """Runs of whole nodes with about equal numbers of items. A node larger than that is cut."""
-    size, group_of, part = edges[-1], np.empty(picks.size, np.int32), 0
+    wanted = int(_SPARE_GROUPS * p + 0.5) if p else _MOST_CHOSEN
+    count = max(min(wanted, picks.size // 2), p or min(picks.size, 3))
+    size, group_of, part = np.int64(edges[-1]), np.empty(picks.size, np.int32), 0
     for i, item in enumerate(picks):
         while edges[part + 1] <= item:
             part += 1
         is_large = (edges[part + 1] - edges[part]) * count > size
-        place = item + 0.5 if is_large else (edges[part] + edges[part + 1]) / 2
-        group_of[i] = int(place * count / size + turn) % count
-    return group_of
+        middle = item + 0.5 if is_large else (edges[part] + edges[part + 1]) / 2
+        group_of[i] = int(middle * count / size)
+    return make_groups(sample, group_of, count)
 
 
 @kernel
-def _merge(sample: Sample, groups: Groups, p: int, P: Floats) -> Groups:
-    table = products(sample, make_groups(sample, groups.of, groups.count))
-    length = 0.0
+def _merge(sample: Sample, groups: Groups, p: int) -> Groups:
+    table, length = products(sample, make_groups(sample, groups.of, groups.count)), 0.0
     for group in range(groups.count):
         length += np.sqrt(abs(table[group, group]))
     linkage = Linkage(table, np.empty((0, 0), np.float32))
-    numbers, count = merge_down(linkage, groups.count, p or 2, np.inf if p else P[5] * length)
+    max_cost = np.inf if p else _TOPIC_SHARE * length
+    numbers, count = merge_down(linkage, groups.count, p or 2, max_cost)
     for row in range(groups.of.size):
         groups.of[row] = numbers[groups.of[row]]
     return make_groups(sample, groups.of, count)
+
+
+@kernel
+def _extend_to_all(
+    items: Items, picks: Ints, sample: Sample, groups: Groups, best_terms: int, column_of: Keys
+) -> Ints:
+    group_of = np.full(items.rows.size, NOWHERE, np.int32)
+    for i, item in enumerate(picks):
+        if sample.squares[i] > 0:
+            group_of[item] = groups.of[i]
+    if picks.size < items.rows.size:
+        table = root_table(sample, groups)
+        assign(items.vectors, items.rows, best_terms, column_of, table, group_of)
+    follow_neighbours(group_of)
+    return group_of

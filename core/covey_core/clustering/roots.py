@@ -15,6 +15,7 @@ from covey_core.simd import LANES, larger, load, root, rough_root, splat, store,
 _EMPTY_GROUP = 0.3
 """Added to each group's total, so that a nearly empty one does not win by its few terms."""
 _SMALLEST_CHANGE = 1e-3
+_BATCH = 8
 _FLOOR = 1e-6
 """Keeps powers out of the subnormal range, where arithmetic is slow."""
 
@@ -24,24 +25,30 @@ def root_passes(sample: Sample, groups: Groups, powers: Ints) -> None:
     """Make a pass for each power. A row's shares are in proportion to its scores to that power."""
     size, width = groups.of.size, groups.barred.size
     masses, totals = np.zeros(size, np.float32), np.zeros(width, np.float32)
-    shares, scores = np.zeros((size, width), np.float32), np.empty(width, np.float32)
+    shares, scores = np.zeros((size, width), np.float32), np.empty((_BATCH, width), np.float32)
     for row in range(size):
         for at in range(sample.offsets[row], sample.offsets[row + 1]):
             masses[row] += sample.values[at]
         shares[row, groups.of[row]] = 1
         totals[groups.of[row]] += masses[row]
+    stride = max((size + _BATCH - 1) // _BATCH, min(size, 24))
     for power in powers:
-        for row in range(size):
-            for lane in range(0, width, LANES):
-                share = load(shares, row * width + lane)
-                others = larger(load(totals, lane) - share * masses[row], 0) + _EMPTY_GROUP
-                score = _root_dots(sample, row, groups.sums, lane, share) / root(others)
-                store(scores, lane, larger(score + load(groups.barred, lane), 0))
-            best, top = best_group(scores)
-            if top > 1e-9:
-                groups.of[row] = best
-                _sharpen(scores, top, power)
-                _move(sample, row, masses[row], groups.sums, totals, shares, scores)
+        # Rows from far apart take each step together, so that their arithmetic overlaps.
+        for first in range(stride):
+            rows = range(first, size, stride)
+            for i, row in enumerate(rows):
+                for lane in range(0, width, LANES):
+                    share = load(shares, row * width + lane)
+                    dots = _root_dots(sample, row, groups.sums, lane, share)
+                    others = larger(load(totals, lane) - share * masses[row], 0) + _EMPTY_GROUP
+                    score = larger(dots / root(others) + load(groups.barred, lane), 0)
+                    store(scores, i * width + lane, score)
+            for i, row in enumerate(rows):
+                best, top = best_group(scores[i])
+                groups.of[row] = best if top > 1e-9 else groups.of[row]
+                _sharpen(scores[i], top + np.float32(1e-12), power)
+            for i, row in enumerate(rows):
+                _move(sample, row, masses[row], groups.sums, totals, shares, scores[i])
 
 
 @inlined

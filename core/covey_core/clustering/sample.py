@@ -6,14 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from covey_core.arrays import Floats, Ints, Keys, Ragged, frozen
-from covey_core.entries import COMPANIONS, MAX_TERMS, MAX_VECTOR_TERMS, term_of, weight_of
+from covey_core.entries import (
+    COMPANIONS,
+    MAX_TERMS,
+    MAX_VECTOR_TERMS,
+    MAX_WEIGHT,
+    WEIGHT_BITS,
+    term_of,
+    weight_of,
+)
 from covey_core.jit import inlined, kernel
 from covey_core.simd import prefetch
 
-_AHEAD = 6
-_STAND_INS = 8
+_AHEAD = 12
+_IN_A_CACHE_LINE = 16
+_STAND_INS, _FEW_STAND_INS = 8, 4
 """How many of a row's lone terms give way to companions."""
-_COMPANION_WEIGHT = 1.5
+_MANY_ENTRIES = 16_000
+_COMPANION_WEIGHT = np.float32(1.5)
 
 
 NO_COMPANIONS = frozen(np.zeros((0, COMPANIONS), np.uint32))
@@ -60,12 +70,15 @@ def best_entries(vectors: Ragged, rows: Ints, i: int, limit: int) -> tuple[np.ui
     """Where the best entries of `rows[i]` start and end. Also fetches the rows that come next."""
     offsets, entries = vectors
     last = rows.size - 1
-    prefetch(offsets, rows[min(i + 2 * _AHEAD, last)])
-    coming = offsets[np.uint32(rows[min(i + _AHEAD, last)])]
-    prefetch(entries, coming)
-    prefetch(entries, coming + 16)
-    prefetch(entries, coming + min(limit - 1, 32))
-    row = np.uint32(rows[i])
+    prefetch(offsets, rows[np.uint64(min(i + 2 * _AHEAD, last))])
+    coming = np.uint32(rows[np.uint64(min(i + _AHEAD, last))])
+    first, length = offsets[coming], min(offsets[coming + 1] - offsets[coming], limit)
+    prefetch(entries, first)
+    prefetch(entries, first + length - 1)
+    if limit > _IN_A_CACHE_LINE:
+        for at in range(_IN_A_CACHE_LINE, MAX_VECTOR_TERMS, _IN_A_CACHE_LINE):
+            prefetch(entries, first + min(at, length - 1))
+    row = np.uint32(rows[np.uint64(i)])
     return np.uint64(offsets[row]), np.uint64(min(offsets[row + 1], offsets[row] + limit))
 
 
@@ -80,31 +93,30 @@ def take_sample(
     """
     seen, entry_count = _count_holders(vectors, rows, column_of)
     terms, damping = _choose_columns(seen, rows.size, damped, column_of)
-    room = entry_count + rows.size * _STAND_INS * companions.shape[1] + 1
-    sample = Sample(
-        np.zeros(rows.size + 1, np.uint32), np.empty(room, np.uint32), np.empty(room, np.float32),
-        np.empty(rows.size, np.float32), terms, damping,
-    )  # fmt: skip
-    lone, places = np.empty(MAX_VECTOR_TERMS + 1, np.uint32), np.zeros(terms.size, np.uint32)
+    # Evidence is scarce in a small sample, and time in a large one.
+    stand_ins = (
+        0 if not companions.size else _STAND_INS if entry_count < _MANY_ENTRIES else _FEW_STAND_INS
+    )
+    shared, lone = _separate(vectors, rows, entry_count, stand_ins, column_of)
+    room = entry_count + lone.values.size * COMPANIONS + 1
+    offsets, squares = np.zeros(rows.size + 1, np.uint32), np.empty(rows.size, np.float32)
+    columns, values = np.empty(room, np.uint32), np.empty(room, np.float32)
+    weights = np.zeros(terms.size, np.float32)
     for i in range(rows.size):
-        start, end = best_entries(vectors, rows, i, MAX_VECTOR_TERMS)
-        first = used = np.uint64(sample.offsets[i])
-        lone_count = np.uint64(0)
-        for at in range(start, end):
-            entry = lone[lone_count] = vectors.values[at]
-            column = sample.columns[used] = column_of[term_of(entry)]
-            sample.values[used] = weight_of(entry)
-            used += np.uint64(column != 0)
-            lone_count += np.uint64(column == 0)
-        if companions.size:
-            stand_ins = lone[: min(lone_count, np.uint64(_STAND_INS))]
-            used = _add_companions(sample, first, used, stand_ins, companions, column_of, places)
-        square = np.float32(0)
-        for at in range(first, used):
-            sample.values[at] *= masses[i] * damping[sample.columns[at]]
-            square += sample.values[at] * sample.values[at]
-        sample.offsets[i + 1], sample.squares[i] = used, square
-    return sample
+        first = end = np.uint64(offsets[i])
+        for at in range(shared.offsets[i], shared.offsets[i + 1]):
+            column = columns[end] = term_of(shared.values[at])
+            weights[column] = weight_of(shared.values[at])
+            end += np.uint64(1)
+        end = _add_companions(lone, i, companions, column_of, weights, columns, values, end)
+        square, mass = np.float32(0), masses[i]
+        for at in range(first, end):
+            column = columns[at]
+            value = values[at] = weights[column] * damping[column] * mass
+            square += value * value
+            weights[column] = 0
+        offsets[i + 1], squares[i] = end, square
+    return Sample(offsets, columns, values, squares, terms, damping)
 
 
 @kernel
@@ -136,33 +148,51 @@ def _choose_columns(seen: Keys, size: int, damped: bool, column_of: Keys) -> tup
     return terms[:count], damping[:count]
 
 
+@kernel
+def _separate(
+    vectors: Ragged, rows: Ints, entry_count: int, stand_ins: int, column_of: Keys
+) -> tuple[Ragged, Ragged]:
+    """Each row's shared entries, with columns for terms, and its best few lone entries."""
+    offsets = np.zeros((2, rows.size + 1), np.uint32)
+    shared = np.empty(entry_count + 1, np.uint32)
+    lone = np.empty(rows.size * stand_ins + MAX_VECTOR_TERMS + 1, np.uint32)
+    shared_end = lone_end = np.uint64(0)
+    for i in range(rows.size):
+        start, end = best_entries(vectors, rows, i, MAX_VECTOR_TERMS)
+        lone_limit = lone_end + np.uint64(stand_ins)
+        for at in range(start, end):
+            entry = lone[lone_end] = vectors.values[at]
+            column = column_of[term_of(entry)]
+            shared[shared_end] = column << WEIGHT_BITS | entry & MAX_WEIGHT
+            shared_end += np.uint64(column != 0)
+            lone_end += np.uint64(column == 0)
+        lone_end = min(lone_end, lone_limit)
+        offsets[0, i + 1], offsets[1, i + 1] = shared_end, lone_end
+    return Ragged(offsets[0], shared), Ragged(offsets[1], lone[:lone_end])
+
+
 @inlined
 def _add_companions(
-    sample: Sample, first: np.uint64, end: np.uint64, lone: Keys, companions: Keys,
-    column_of: Keys, places: Keys,
+    lone: Ragged, row: int, companions: Keys, column_of: Keys,
+    weights: Floats, columns: Keys, values: Floats, end: np.uint64,
 ) -> np.uint64:  # fmt: skip
-    """Extend the row that runs from `first` to `end`, and return its new end."""
-    columns, values = sample.columns, sample.values
-    for entry in lone:
-        prefetch(companions, term_of(entry) * COMPANIONS)
-    for entry in lone:
-        if term_of(entry) < len(companions):
-            scale = np.float32(_COMPANION_WEIGHT) * weight_of(entry)
+    """Add to a row's `weights`, and list its new columns from `end` on. Returns the new end."""
+    last, found = np.uint64(lone.values.size - 1), end
+    for at in range(lone.offsets[row], lone.offsets[row + 1]):
+        coming = lone.values[min(np.uint64(at) + np.uint64(3 * _AHEAD), last)]
+        prefetch(companions, term_of(coming) * COMPANIONS)
+        term, scale = term_of(lone.values[at]), weight_of(lone.values[at]) * _COMPANION_WEIGHT
+        if term < len(companions):
             for i in range(COMPANIONS):
-                companion = companions[term_of(entry), i]
-                column = columns[end] = column_of[term_of(companion)]
-                values[end] = scale * weight_of(companion)
-                end += np.uint64((column != 0) & (companion != 0))
-    kept = first
-    for at in range(first, end):  # `places` is one past each column's latest entry.
-        column, value = columns[at], values[at]
-        is_new = places[column] <= first
-        place = kept if is_new else np.uint64(places[column] - 1)
-        columns[kept], values[kept] = column, 0
-        values[place] += value
-        places[column] = place + np.uint64(1)
-        kept += np.uint64(is_new)
-    return kept
+                companion = companions[term, i]
+                column = columns[found] = column_of[term_of(companion)]
+                values[found] = scale * weight_of(companion)
+                found += np.uint64((column != 0) & (companion != 0))
+    for at in range(end, found):
+        column = columns[end] = columns[at]
+        end += np.uint64(weights[column] == 0)
+        weights[column] += values[at]
+    return end
 
 
 @inlined

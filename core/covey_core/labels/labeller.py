@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import count
+from itertools import chain
 from typing import NamedTuple
 
 from covey_core.answer import Exemplar
@@ -13,11 +13,13 @@ from covey_core.labels.candidates import rank_candidates
 from covey_core.labels.spelling import split_lists
 from covey_core.options import Options
 from covey_core.text.clean import clean, fold
+from covey_core.text.english import VAGUE_WORDS
 from covey_core.text.languages import stem
 
 TERMS = 8
 OTHER_LABEL = "Other"
-_FEW, _MANY = 3, 256
+_FEW, _MANY = 4, 256
+_VAGUE = frozenset(stem(VAGUE_WORDS, "en"))
 _WORD = re.compile(r"""[^\s!-"$%'-*,-/:-@\[-^`{-~]+""")
 
 Stems = tuple[str, ...]
@@ -41,6 +43,7 @@ class Labeller:
     def __init__(self, language: str, options: Options) -> None:
         self._language = language
         self._query = frozenset(self._stems(options.query)) if options.query else frozenset()
+        self._dull = self._query | _VAGUE if self._query else _VAGUE
         excluded = [stems for stems in map(self._stems, options.excluded_labels) if stems]
         self._excluded = set(excluded)
         self._excluded_pieces = {piece for stems in excluded for piece in _pieces(stems)}
@@ -61,12 +64,12 @@ class Labeller:
             zip(split_lists(exemplars), cohesions.tolist(), strict=True)
         ):
             labels, terms = lists[2 * i], lists[2 * i + 1]
-            if not (label := self._first_free(labels)):
+            if not (label := self._first_free(labels, self._dull)):
                 longer_lists = longer_lists or split_lists(
                     rank_candidates(documents, rows, offsets, sizes, _MANY, _MANY, columns)[0]
                 )
                 labels, terms = longer_lists[2 * i], longer_lists[2 * i + 1]
-                label = self._first_free(labels) or self._last_resort(labels)
+                label = self._first_free(labels, self._dull) or self._last_resort(labels)
             if self._excluded:
                 terms = [term for term in terms if self.allows(term)]
             typical = list(map(Exemplar, texts[::2], texts[1::2]))
@@ -80,18 +83,22 @@ class Labeller:
         stems = self._stems(text)
         return stems not in self._excluded_pieces and self._excluded.isdisjoint(_pieces(stems))
 
-    def _first_free(self, candidates: Iterable[str]) -> str:
+    def _first_free(self, candidates: Iterable[str], dull: frozenset[str]) -> str:
+        """The first that is allowed, not yet taken, and holds more than `dull` stems."""
         for candidate in candidates:
             stems = frozenset(self._stems(candidate))
-            if stems not in self._taken and not stems <= self._query and self.allows(candidate):
+            if stems not in self._taken and not stems <= dull and self.allows(candidate):
                 self._taken.add(stems)
                 return candidate
         return ""
 
     def _last_resort(self, candidates: list[str]) -> str:
-        """For a cluster whose every word is the query's or another cluster's label."""
+        """For a cluster whose every word is vague, the query's, or another cluster's label."""
+        if label := self._first_free(candidates, self._query):
+            return label
         best = next(filter(self.allows, candidates), None)
-        return self._first_free(f"{best} ({number})" for number in count(2)) if best else ""
+        numbered = (f"{best} ({number})" for number in range(2, len(self._taken) + 3))
+        return self._first_free(chain([best], numbered), frozenset()) if best else ""
 
     def _stems(self, text: str) -> Stems:
         return tuple(stem(_WORD.findall(fold(clean(text))), self._language))

@@ -19,7 +19,7 @@ from covey_core.hashing import bucket_of, next_slot
 from covey_core.jit import inlined, kernel
 from covey_core.simd import prefetch
 
-BEST_TERMS = 24
+_BEST_TERMS = 24
 _WEAK_WEIGHT = 1e-3
 
 
@@ -29,9 +29,12 @@ class Mentions(NamedTuple):
     A subject is a word or a phrase. They are numbered from 1, words first; 0 is boilerplate.
     """
 
-    starts: Ints
-    phrase_starts: Ints
+    starts: Keys
+    phrase_starts: Keys
     """Document `i` has words from `starts[i]` to here, and phrases from here to `starts[i + 1]`."""
+    squares: Floats
+    """The sum of each document's squared word weights."""
+    documents: Keys
     subjects: Keys
     weights: Floats
     word_count: int
@@ -39,61 +42,84 @@ class Mentions(NamedTuple):
     """For each phrase, from subject `word_count` on, its three words; 0 for none."""
 
 
+@kernel
+def find_mentions(documents: Collection, rows: Ints, column_of: Keys) -> Mentions:
+    size, room = rows.size, rows.size * (_BEST_TERMS + MAX_PHRASES)
+    mentions = Mentions(
+        np.zeros(size + 1, np.uint32), np.empty(size, np.uint32), np.empty(size, np.float32),
+        np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.float32),
+        np.int64(0), np.empty((size * MAX_PHRASES, 3), np.uint32),
+    )  # fmt: skip
+    terms = np.empty(room + 2, np.uint32)
+    word_count = _note_words(documents, rows, mentions, terms, column_of)
+    phrase_count = _note_phrases(documents, rows, mentions, word_count, column_of)
+    for term in terms[1:word_count]:
+        column_of[term] = 0
+    return Mentions(*mentions[:6], word_count, mentions.parts[:phrase_count])
+
+
 @inlined
 def _fetch_ahead(documents: Collection, rows: Ints, i: int) -> None:
-    later, sooner = rows[min(i + 12, rows.size - 1)], rows[min(i + 6, rows.size - 1)]
+    later, sooner = rows[min(i + 16, rows.size - 1)], rows[min(i + 8, rows.size - 1)]
     prefetch(documents.phrases.offsets, later)
     prefetch(documents.spellings.offsets, later)
     prefetch(documents.titles.offsets, later)
     prefetch(documents.counts.values, documents.vectors.offsets[sooner])
     prefetch(documents.phrases.values, documents.phrases.offsets[sooner])
     prefetch(documents.spellings.values, documents.spellings.offsets[sooner])
+    prefetch(documents.spellings.values, documents.spellings.offsets[sooner] + 64)
+
+
+@inlined
+def _note_words(
+    documents: Collection, rows: Ints, mentions: Mentions, terms: Keys, column_of: Keys
+) -> int:
+    """Number the words in `column_of`, list them in `terms`, and return their count."""
+    vectors, counts, phrases = documents.vectors, documents.counts.values, documents.phrases
+    word_count = np.uint64(1)
+    for i, row in enumerate(rows):
+        _fetch_ahead(documents, rows, i)
+        start, end = best_entries(vectors, rows, i, _BEST_TERMS)
+        mention, square = np.uint64(mentions.starts[i]), np.float32(0)
+        for at in range(start, end):
+            term = terms[word_count] = term_of(vectors.values[at])
+            is_new = np.uint64(column_of[term] == 0)
+            subject = column_of[term] = column_of[term] + word_count * is_new
+            word_count += is_new
+            is_own = np.uint64(counts[at] & MAX_COUNT != 0)
+            strength = np.float32(_WEAK_WEIGHT if counts[at] & WEAK_TERM else 1)
+            weight = weight_of(vectors.values[at]) * strength * np.float32(is_own)
+            mentions.documents[mention], mentions.subjects[mention] = i, subject * is_own
+            mentions.weights[mention] = weight
+            mention, square = mention + np.uint64(1), square + weight * weight
+        mentions.phrase_starts[i], mentions.squares[i] = mention, square
+        mentions.starts[i + 1] = np.int64(mention) + phrases.offsets[row + 1] - phrases.offsets[row]
+    return int(np.int64(word_count))
 
 
 @kernel
-def find_mentions(documents: Collection, rows: Ints, column_of: Keys) -> Mentions:
-    vectors, counts, phrases = documents.vectors, documents.counts.values, documents.phrases
-    room = rows.size * (BEST_TERMS + MAX_PHRASES)
-    starts, phrase_starts = np.zeros(rows.size + 1, np.int32), np.empty(rows.size, np.int32)
-    subjects, weights = np.empty(room, np.uint32), np.empty(room, np.float32)
-    terms, word_count = np.empty(room + 2, np.uint32), 1
+def _note_phrases(
+    documents: Collection, rows: Ints, mentions: Mentions, word_count: int, column_of: Keys
+) -> int:
+    """Number the phrases from `word_count` on, and return their count."""
+    vectors, phrases, count = documents.vectors, documents.phrases, 0
+    slots = 2 * rows.size * MAX_PHRASES + 1
+    keys, numbers = np.zeros(slots, np.uint64), np.empty(slots, np.uint32)
     for i, row in enumerate(rows):
-        _fetch_ahead(documents, rows, i)
-        start, end = best_entries(vectors, rows, i, BEST_TERMS)
-        mention = np.uint64(starts[i])
-        for at in range(start, end):
-            term = terms[word_count] = term_of(vectors.values[at])
-            is_new = column_of[term] == 0
-            column_of[term] += word_count * is_new
-            word_count += is_new
-            subjects[mention] = column_of[term] * (counts[at] & MAX_COUNT != 0)
-            strength = np.float32(_WEAK_WEIGHT if counts[at] & WEAK_TERM else 1)
-            weights[mention] = weight_of(vectors.values[at]) * strength
-            mention += np.uint64(1)
-        phrase_starts[i] = mention
-        starts[i + 1] = phrase_starts[i] + phrases.offsets[row + 1] - phrases.offsets[row]
-
-    phrase_room = 1
-    for i in range(rows.size):
-        phrase_room += starts[i + 1] - phrase_starts[i]
-    keys, numbers = np.zeros(2 * phrase_room, np.uint64), np.empty(2 * phrase_room, np.uint32)
-    parts, phrase_count = np.zeros((phrase_room, 3), np.uint32), 0
-    for i, row in enumerate(rows):
-        for mention in range(phrase_starts[i], starts[i + 1]):
-            record = phrases.values[phrases.offsets[row] + mention - phrase_starts[i]]
-            key = record | np.uint64((1 << PHRASE_KEY_SHIFT) - 1)
-            slot = bucket_of(key, keys.size)
+        mention = np.int64(mentions.phrase_starts[i])
+        for at in range(phrases.offsets[row], phrases.offsets[row + 1]):
+            key = phrases.values[at] | np.uint64((1 << PHRASE_KEY_SHIFT) - 1)
+            slot = bucket_of(key, slots)
             while (keys[slot] != 0) & (keys[slot] != key):
-                slot = next_slot(slot, keys.size)
+                slot = next_slot(slot, slots)
             if keys[slot] == 0:
-                keys[slot], numbers[slot] = key, word_count + phrase_count
+                keys[slot], numbers[slot] = key, word_count + count
                 for word in range(3):
-                    place = np.int64(record >> np.uint64(8 * word)) & 0xFF
-                    if place != NO_WORD:
-                        entry = vectors.values[vectors.offsets[row] + place]
-                        parts[phrase_count, word] = column_of[term_of(entry)]
-                phrase_count += 1
-            subjects[mention], weights[mention] = numbers[slot], 1
-    for term in terms[1:word_count]:
-        column_of[term] = 0
-    return Mentions(starts, phrase_starts, subjects, weights, word_count, parts[:phrase_count])
+                    place = np.int64(phrases.values[at] >> np.uint64(8 * word)) & 0xFF
+                    entry = vectors.values[vectors.offsets[row] + place * (place != NO_WORD)]
+                    mentions.parts[count, word] = column_of[term_of(entry)] * (place != NO_WORD)
+                count += 1
+            mentions.documents[mention], mentions.subjects[mention] = i, numbers[slot]
+            mentions.weights[mention] = 1
+            mention += 1
+    return count

@@ -6,7 +6,7 @@ from covey_core.arrays import Bytes, Ints, Ragged, copy_bytes
 from covey_core.hashing import same_bytes
 from covey_core.jit import inlined
 
-VOTERS = 7
+VOTERS = 5
 END_OF_TEXT, END_OF_LIST = 0xFF, 0xFE
 """Separators that UTF-8 never holds."""
 

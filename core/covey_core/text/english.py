@@ -35,4 +35,14 @@ uses using want wanted wants way ways went writes wrote
 _ABBREVIATIONS = "al cf com e.g e.g. edu eg et etc htm http https i.e i.e. ie mr mrs org viz vs www"
 
 STOP_WORDS = frozenset(f"{_FUNCTION_WORDS} {_CONTRACTIONS} {_LIGHT_WORDS} {_ABBREVIATIONS}".split())
-CONNECTIVES = frozenset({"of", "the", "and", "s"})
+CONNECTIVES = frozenset({"of", "and", "s"})
+PARTICLES = frozenset({"da", "de", "del", "der", "des", "di", "du", "la", "le", "von"})
+"""Connectives in foreign names, as in "Río de la Plata", if they are written in lower case."""
+
+_VAGUE = """
+available best co company corp find free good great home inc info information large largest latest
+located ltd new news official offers online page possible products provides rights service services
+site today totally ultimate web website welcome year
+"""
+VAGUE_WORDS = _VAGUE.split()
+"""They help to group documents, but alone or together they make a poor label."""

@@ -13,6 +13,7 @@ from covey_core.jit import kernel
 from covey_core.strings import Strings
 from covey_core.text import languages
 from covey_core.text.clean import clean, fold
+from covey_core.text.english import PARTICLES
 from covey_core.text.scanner import ADJACENT, DIVIDER, Words, scan
 
 # A token's traits.
@@ -24,7 +25,7 @@ OPENS_CLAUSE = 16  # Its capital letter may be owed to that.
 WEAK = 32  # A number or a lone letter, which means little without a word before it.
 
 # What a form is in one language, besides plain (0) or WEAK.
-_STOP, _CONNECTIVE = 1, 2
+_STOP, _CONNECTIVE, _ARTICLE = 1, 2, 3
 
 
 @dataclass(frozen=True)
@@ -110,8 +111,8 @@ class ScannedText:
             folded, spellings = [folded[i] for i in forms], [spellings[i] for i in forms]
         stop_words, connectives = languages.language(code)
         roles = [
-            _CONNECTIVE if word in connectives
-            else _STOP if word in stop_words
+            _CONNECTIVE if word in connectives or spelling in PARTICLES
+            else (_ARTICLE if word == "the" else _STOP) if word in stop_words
             else 0 if len(word) > 1 and word.isalpha()
             else _odd_role(spelling)
             for word, spelling in zip(folded, spellings, strict=True)
@@ -155,7 +156,9 @@ def _keep_meaningful(
                 pending &= AFTER_DIVIDER
             if gap == DIVIDER:
                 pending = AFTER_DIVIDER
-            if role == _CONNECTIVE:
+            if role == _ARTICLE:  # "Battle of the Bulge" is a phrase, but not "win the cup".
+                pending &= ~FOLLOWS
+            elif role == _CONNECTIVE:
                 connectives += 1
                 if pending & FOLLOWS:
                     pending ^= FOLLOWS | CONNECTED

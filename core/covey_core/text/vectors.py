@@ -22,7 +22,7 @@ from covey_core.text.clean import WORD_END
 from covey_core.text.lexicon import Lexicon, Repeats
 from covey_core.text.repeats import find_boilerplate
 from covey_core.text.tally import ABSENT
-from covey_core.text.tokens import IN_TITLE, OPENS_CLAUSE, WEAK, Tokens
+from covey_core.text.tokens import FOLLOWS, IN_TITLE, OPENS_CLAUSE, WEAK, Tokens
 
 _SHORT_TEXT = 40
 """In a longer document, the words of the title count twice."""
@@ -132,18 +132,24 @@ def _best_stems(
 
 
 @inlined
+def _is_fragment(tokens: Tokens, first: int, end: int, count: int, triple_counts: Ints) -> bool:
+    """Whether the phrase nearly always runs on at one end, as "York Times" does."""
+    if tokens.traits[first] & FOLLOWS and triple_counts[first - 1] >= 0.75 * count:
+        return True
+    runs_on = end < tokens.traits.size and tokens.traits[end] & FOLLOWS != 0
+    return bool(runs_on and triple_counts[end - 2] >= 0.75 * count)
+
+
+@inlined
 def _phrase_merit(
     tokens: Tokens, first: int, words: int, evidence: _Evidence, seen: _Scratch
 ) -> float:
     """How good a label the phrase would make, or 0 if none."""
     pairs, triples = evidence.pair_counts, evidence.triple_counts
     count = pairs[first] if words == 2 else triples[first]
-    if count < 2:
-        return 0.0
-    if words == 2:  # "York Times" is only a piece of a phrase.
-        if max(triples[first], triples[max(first - 1, 0)]) >= 0.75 * count:
-            return 0.0
-    elif count < 0.2 * min(pairs[first], pairs[first + 1]):  # Two phrases meet by chance.
+    if count < 2 or (words == 3 and count < 0.2 * min(pairs[first], pairs[first + 1])):
+        return 0.0  # It is rare, or two phrases meet by chance.
+    if _is_fragment(tokens, first, first + words, count, triples):
         return 0.0
     rarest, commonest, mentions = evidence.document_count, 1, 255
     for token in range(first, first + words):

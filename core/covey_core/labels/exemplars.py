@@ -1,0 +1,68 @@
+"""A cluster's most typical documents, and how alike its documents are."""
+
+import numpy as np
+
+from covey_core.arrays import Bytes, Floats, Ints
+from covey_core.collection import Collection
+from covey_core.jit import inlined, kernel
+from covey_core.labels.mentions import Mentions
+from covey_core.labels.scoring import Tallies
+from covey_core.labels.spelling import END_OF_LIST, write_text
+from covey_core.simd import prefetch
+from covey_core.sorting import keep_best
+
+EXEMPLARS = 3
+NO_EXEMPLAR = -1
+
+
+@inlined
+def choose_exemplars(
+    documents: Collection, rows: Ints, mentions: Mentions, first: int, last: int,
+    tallies: Tallies, scores: Floats, chosen: Ints,
+) -> None:  # fmt: skip
+    """Fill `chosen` with the rows whose words score best. Those with a title are preferred."""
+    found = 0
+    for document in range(first, last):
+        row, score = rows[document], np.float32(0)
+        for at in range(mentions.starts[document], mentions.phrase_starts[document]):
+            score += np.sqrt(tallies.scores[mentions.subjects[at]]) * mentions.weights[at]
+        if documents.titles.offsets[row] == documents.titles.offsets[row + 1]:
+            score /= np.float32(2)
+        is_copy = False
+        for i in range(found):
+            is_copy |= scores[i] == score
+        if not is_copy:
+            found = keep_best(scores, chosen, found, score, row)
+    for row in chosen[:found]:
+        prefetch(documents.titles.values, documents.titles.offsets[row])
+        prefetch(documents.ids.values, documents.ids.offsets[row])
+
+
+@inlined
+def cohesion(mentions: Mentions, first: int, last: int, tallies: Tallies, count: int) -> float:
+    """The mean cosine between two documents, from the length of their sum."""
+    if last - first == 1:
+        return 1.0
+    of_sum = of_each = np.float32(0)
+    for subject in tallies.subjects[:count]:
+        of_sum += tallies.weights[subject] ** 2 * np.float32(subject < mentions.word_count)
+    for document in range(first, last):
+        of_each += mentions.squares[document]
+    return min(max((of_sum / (of_each + 1e-30) - 1) / (last - first - 1), 0.0), 1.0)
+
+
+@kernel
+def write_exemplars(documents: Collection, exemplars: Ints) -> Bytes:
+    """For each row of `exemplars`, a list of ids and titles in turn."""
+    size = len(exemplars)
+    for row in exemplars.ravel():
+        for offsets, _ in (documents.ids, documents.titles):
+            size += offsets[row + 1] - offsets[row] + 1 if row != NO_EXEMPLAR else 0
+    written, at = np.empty(size, np.uint8), 0
+    for rows in exemplars:
+        for row in rows:
+            for offsets, data in (documents.ids, documents.titles):
+                if row != NO_EXEMPLAR:
+                    at = write_text(data, offsets[row], offsets[row + 1], written, at)
+        written[at], at = END_OF_LIST, at + 1
+    return written

@@ -1,0 +1,106 @@
+"""How well each word and phrase covers one cluster and sets it apart from the other hits."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from covey_core.arrays import Floats, Ints, Keys
+from covey_core.jit import inlined, kernel
+from covey_core.labels.mentions import Mentions
+
+_PHRASE_BONUS = np.float32(2.4)
+_COMMON_ELSEWHERE = np.float32(0.45)
+"""A word that this share of the other hits holds is taken for the query's, or as good as."""
+_COMMON_EVERYWHERE = np.float32(0.8)
+"""The same, for a cluster that is all the hits."""
+_LEAST_CONTRAST = np.float32(0.01)
+
+
+class Tallies(NamedTuple):
+    """All but the last two are by subject."""
+
+    all_holders: Floats
+    """Among all hits, as the sample suggests."""
+    holders: Ints
+    """In the current cluster's sample, as is the rest."""
+    weights: Floats
+    scores: Floats
+    last_mentions: Ints
+    earlier_mentions: Ints
+    """For each mention, the one of the same subject before it."""
+    subjects: Keys
+    """The subjects that the cluster mentions."""
+
+
+@kernel
+def tally_all(mentions: Mentions, offsets: Ints, sizes: Ints) -> Tallies:
+    count = mentions.word_count + len(mentions.parts)
+    all_holders = np.zeros(count, np.float32)
+    for cluster in range(sizes.size):
+        first, last = offsets[cluster], offsets[cluster + 1]
+        stands_for = np.float32(sizes[cluster] / (last - first))
+        for at in range(mentions.starts[first], mentions.starts[last]):
+            all_holders[mentions.subjects[at]] += stands_for
+    return Tallies(
+        all_holders, np.zeros(count, np.int32), np.zeros(count, np.float32),
+        np.zeros(count, np.float32), np.empty(count, np.int32),
+        np.empty(mentions.starts[-1], np.int32), np.empty(count + 1, np.uint32),
+    )  # fmt: skip
+
+
+@inlined
+def tally_cluster(mentions: Mentions, first: int, last: int, tallies: Tallies) -> int:
+    """Count the subjects of these documents, and return how many different ones there are."""
+    count = np.uint64(0)
+    for at in range(mentions.starts[first], mentions.starts[last]):
+        subject = tallies.subjects[count] = mentions.subjects[at]
+        count += np.uint64((tallies.holders[subject] == 0) & (subject != 0))
+        tallies.holders[subject] += 1
+        tallies.weights[subject] += mentions.weights[at]
+        tallies.earlier_mentions[at] = tallies.last_mentions[subject]
+        tallies.last_mentions[subject] = at
+    return int(np.int64(count))
+
+
+@inlined
+def forget_cluster(tallies: Tallies, count: int) -> None:
+    for subject in tallies.subjects[:count]:
+        tallies.holders[subject] = tallies.weights[subject] = tallies.scores[subject] = 0
+
+
+@inlined
+def subject_score(
+    tallies: Tallies, subject: int, sampled: int, size: int, total: int
+) -> np.float32:
+    """How widely and heavily it occurs in a cluster of `size` of the `total` hits, as far as the rest lack it."""
+    holders = np.float32(tallies.holders[subject])
+    inside = holders / np.float32(sampled)
+    elsewhere = tallies.all_holders[subject] - inside * np.float32(size)
+    outside = elsewhere / np.float32(max(total - size, 1))
+    is_common = outside > _COMMON_ELSEWHERE if size < total else inside > _COMMON_EVERYWHERE
+    contrast = max((np.float32(1) - outside / inside) * np.float32(not is_common), _LEAST_CONTRAST)
+    # One document's word says little about the cluster, however much it weighs there.
+    support = np.float32(1) - np.float32(0.8) / holders
+    weight = tallies.weights[subject] / holders
+    return np.float32(inside * np.sqrt(weight * np.sqrt(weight)) * contrast * contrast * support)
+
+
+@inlined
+def phrase_score(
+    tallies: Tallies, phrase: int, words: Keys, sampled: int, widest: int
+) -> np.float32:
+    """A phrase inherits its words' scores, as far as it covers their documents.
+
+    It loses if it is in far fewer documents than the `widest` spread of the cluster's terms.
+    """
+    holders = np.float32(tallies.holders[phrase])
+    summed = best = np.float32(0)
+    for word in words:
+        share = holders / np.float32(max(tallies.holders[word], tallies.holders[phrase]))
+        inherited = tallies.scores[word] * np.sqrt(share)
+        summed, best = summed + inherited, max(best, inherited)
+    # A phrase weighs 1 wherever it is, so this leaves its contrast and support.
+    own = tallies.scores[phrase] * np.float32(sampled) / holders
+    support = np.float32(1) - np.float32(0.6) / holders
+    support *= min(np.sqrt(np.float32(2) * holders / np.float32(widest)), np.float32(1))
+    return np.float32((summed + best) / np.float32(2) * own * support * _PHRASE_BONUS)
