@@ -8,7 +8,7 @@ ARG EXTRAS=""
 WORKDIR /src
 COPY . .
 RUN python -m venv /opt/covey \
-    && /opt/covey/bin/pip install --no-cache-dir --constraint constraints.txt ".[${EXTRAS}]" \
+    && /opt/covey/bin/pip install --no-cache-dir --constraint constraints.txt ".${EXTRAS:+[$EXTRAS]}" \
     && install -D deploy/image/covey /opt/covey/launcher/covey \
     && install -m 644 deploy/image/processor.sh /opt/covey/launcher/
 
