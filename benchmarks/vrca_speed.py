@@ -23,15 +23,19 @@ CLUSTERS = 50
 PAGE = "experiments.md"
 
 
-def tf_idf(index: Index, doc_ids: Sequence[str] | None = None) -> csr_matrix:
-    """The index's own vectors, without the columns that only one document uses."""
+def term_matrix(index: Index, values: np.ndarray, doc_ids: Sequence[str] | None) -> csr_matrix:
+    """A value for each stored entry, without the columns that only one document uses."""
     offsets, entries = index.documents.vectors
-    weights = (entries & MAX_WEIGHT).astype(np.float32)
-    matrix = csr_matrix((weights, entries >> WEIGHT_BITS, offsets))
+    matrix = csr_matrix((values.astype(np.float32), entries >> WEIGHT_BITS, offsets))
     if doc_ids is not None:
         row_of = {doc_id: row for row, doc_id in enumerate(index.ids.decode())}
         matrix = matrix[[row_of[doc_id] for doc_id in doc_ids]]
-    return normalize(matrix[:, matrix.getnnz(axis=0) > 1]).sorted_indices()
+    return matrix[:, matrix.getnnz(axis=0) > 1].sorted_indices()
+
+
+def tf_idf(index: Index, doc_ids: Sequence[str] | None = None) -> csr_matrix:
+    """The index's own vectors, so that rivals start from what Covey does."""
+    return normalize(term_matrix(index, index.documents.vectors.values & MAX_WEIGHT, doc_ids))
 
 
 def labelled_set(data: Path, work: Path, name: str) -> tuple[Index, dict[str, str]]:
