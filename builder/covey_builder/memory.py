@@ -26,7 +26,8 @@ _WORKER_BYTES = 40 * _MB
 _WORKER_BYTES_FOR_A_SHARD_BYTE = 14
 
 _SMALLEST_SHARD, _LARGEST_SHARD = 2 * _MB, 16 * _MB
-_WATCH_SECONDS = 0.004
+_SHORTEST_PAUSE = 0.004
+_FASTEST_GROWTH = 20_000 * _MB  # a second
 
 
 @dataclass
@@ -89,12 +90,12 @@ class Budget:
             watcher.join()
 
     def _watch(self, finished: threading.Event) -> None:
-        process, heap = psutil.Process(), 0
-        while not finished.wait(_WATCH_SECONDS):
-            # Pages arrive fast, so act early. If the heap alone is that large, it would not help.
+        process, heap, room = psutil.Process(), 0, 0.0
+        while not finished.wait(max(room / _FASTEST_GROWTH, _SHORTEST_PAUSE)):
             resident = process.memory_info().rss
-            heap = min(heap, resident)
-            if resident > max(0.8 * self.limit, heap + _MAPPED_BYTES / 2):
+            heap, room = min(heap, resident), 0.8 * self.limit - resident
+            # Releasing cannot help if the heap alone is that large.
+            if room < 0 and resident > heap + _MAPPED_BYTES / 2:
                 release_pages()
                 heap = process.memory_info().rss
 
