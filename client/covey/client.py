@@ -7,12 +7,12 @@ from itertools import cycle
 from typing import Any, Generic, Self, TypeVar, Unpack, cast
 
 import grpc
+from google.protobuf.message import Message
 
 from covey.channel import DEFAULT_ADDRESS, ChannelOptions, Tls, plan_channel
 from covey.errors import call_error
 from covey.options import BrowseOptions, CallOptions, SubsetOptions, VrcaOptions
 from covey.v1 import cluster_service_pb2 as api
-from covey.v1.cluster_service_pb2_grpc import ClusterServiceStub
 
 _Subset = TypeVar("_Subset")
 _Vrca = TypeVar("_Vrca")
@@ -20,20 +20,32 @@ _Browse = TypeVar("_Browse")
 _Description = TypeVar("_Description")
 
 _Metadata = tuple[tuple[str, str], ...]
-_BLOCK = 512
+_SERVICE = api.DESCRIPTOR.services_by_name["ClusterService"]
+_BLOCK = 1024
 _ENUM_PREFIXES = {"method": "METHOD_", "test": "GOODNESS_TEST_"}
 
 
-def _request(kind: type, fields: dict[str, Any]) -> object:
+def _bind(channel: Any) -> dict[str, Any]:
+    """Each method as a function from a request's bytes to a response message."""
+    return {
+        method.name: channel.unary_unary(
+            f"/{_SERVICE.full_name}/{method.name}",
+            response_deserializer=getattr(api, method.output_type.name).FromString,
+            _registered_method=True,
+        )
+        for method in _SERVICE.methods
+    }
+
+
+def _encode(kind: type[Message], fields: dict[str, Any]) -> bytes:
     ids = fields.get("doc_ids")
     if not isinstance(ids, list | tuple) or len(ids) <= _BLOCK:
-        return kind(**fields)
-    # Slicing fetches a block's strings from memory all at once, where protobuf would wait for
-    # them one by one.
-    request = kind(**fields | {"doc_ids": ()})
-    for start in range(0, len(ids), _BLOCK):
-        request.doc_ids.extend(ids[start : start + _BLOCK])
-    return request
+        return kind(**fields).SerializeToString()
+    # Encodings laid end to end are one message. A block stays in the processor's cache, and
+    # slicing fetches its strings together, where protobuf would wait for them one by one.
+    blocks = (kind(doc_ids=ids[start : start + _BLOCK]) for start in range(0, len(ids), _BLOCK))
+    parts = [block.SerializeToString() for block in blocks]
+    return b"".join([*parts, _encode(kind, fields | {"doc_ids": ()})])
 
 
 class _Calls(ABC, Generic[_Subset, _Vrca, _Browse, _Description]):
@@ -67,7 +79,7 @@ class _Calls(ABC, Generic[_Subset, _Vrca, _Browse, _Description]):
         if secure:
             open_channel = partial(self._grpc.secure_channel, credentials=secure.credentials())
         self._channels = [open_channel(target, options=options) for _ in range(connections)]
-        self._stubs = cycle([ClusterServiceStub(channel) for channel in self._channels])
+        self._stubs = cycle(map(_bind, self._channels))
         self._timeout = timeout
         self._metadata: _Metadata = (("authorization", f"Bearer {token}"),) if token else ()
 
@@ -97,7 +109,7 @@ class _Calls(ABC, Generic[_Subset, _Vrca, _Browse, _Description]):
             _Description, self._call("DescribeIndex", api.DescribeIndexRequest, dict(options))
         )
 
-    def _call(self, name: str, request_type: type, fields: dict[str, Any]) -> object:
+    def _call(self, name: str, kind: type[Message], fields: dict[str, Any]) -> object:
         for field in ("doc_ids", "tokens", "excluded_labels"):
             if isinstance(fields.get(field), str):  # Protobuf would take it letter by letter.
                 raise TypeError(f"{field} takes a list of strings, not one string")
@@ -105,11 +117,11 @@ class _Calls(ABC, Generic[_Subset, _Vrca, _Browse, _Description]):
         metadata = self._metadata
         if request_id := fields.pop("request_id", None):
             metadata += (("x-request-id", request_id),)
-        rpc = getattr(next(self._stubs), name)
-        return self._send(rpc, _request(request_type, fields), timeout, metadata)
+        rpc = next(self._stubs)[name]
+        return self._send(rpc, _encode(kind, fields), timeout, metadata)
 
     @abstractmethod
-    def _send(self, rpc: Any, request: object, timeout: float, metadata: _Metadata) -> object: ...
+    def _send(self, rpc: Any, request: bytes, timeout: float, metadata: _Metadata) -> object: ...
 
 
 class Client(
@@ -121,7 +133,7 @@ class Client(
 
     _grpc = grpc
 
-    def _send(self, rpc: Any, request: object, timeout: float, metadata: _Metadata) -> object:
+    def _send(self, rpc: Any, request: bytes, timeout: float, metadata: _Metadata) -> object:
         try:
             return rpc(request, timeout=timeout, metadata=metadata)
         except grpc.RpcError as failure:
@@ -150,7 +162,7 @@ class AsyncClient(
 
     _grpc = grpc.aio
 
-    async def _send(self, rpc: Any, request: object, timeout: float, metadata: _Metadata) -> object:
+    async def _send(self, rpc: Any, request: bytes, timeout: float, metadata: _Metadata) -> object:
         try:
             return await rpc(request, timeout=timeout, metadata=metadata)
         except grpc.RpcError as failure:

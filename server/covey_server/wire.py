@@ -156,23 +156,23 @@ def _write_varint(value: int, out: Bytes, at: int) -> int:
 
 
 @inlined
-def _is_ascii(data: Bytes, start: int, end: int) -> bool:
-    bits = np.uint8(0)
-    for at in range(np.uint64(start), np.uint64(end)):
-        bits |= data[at]
-    return bool(bits < 0x80)
+def _count_high_bytes(data: Bytes, end: int) -> int:
+    count = 0
+    for at in range(np.uint64(end)):
+        count += int(data[at] >= 0x80)
+    return count
 
 
 @kernel
 def _scan(data: Bytes) -> tuple[Longs, Longs, int, int, int, int]:
     """Find the first field's strings, and count them, the documents and the excluded labels.
 
-    `checked` is where the opening run of plain ASCII strings ends. Protobuf must validate what
-    follows, which is usually only the options. It is -1 if the message is broken.
+    `checked` is where the opening run of strings ends, if they are ASCII. Protobuf must validate
+    what follows, which is usually only the options. It is -1 if the message is broken.
     """
     starts = np.empty(min(data.size // 2, _MAX_IDS), np.int64)
     ends = np.empty_like(starts)
-    at = checked = count = documents = labels = group_depth = 0
+    at = checked = long_headers = count = documents = labels = group_depth = 0
     while at < data.size:
         field_start = at
         tag, at = _read_varint(data, at)
@@ -186,8 +186,8 @@ def _scan(data: Bytes) -> tuple[Longs, Longs, int, int, int, int]:
                 if count < starts.size:
                     starts[count], ends[count] = start, at
                 count += 1
-                if checked == field_start >= start - 3 and _is_ascii(data, start, at):
-                    checked = at
+                if checked == field_start >= start - 3:
+                    checked, long_headers = at, long_headers + start - field_start - 2
             documents += tag >> 3 == _DOCUMENTS_FIELD
             labels += tag >> 3 == _EXCLUDED_FIELD
         elif kind == _VARINT:
@@ -196,14 +196,11 @@ def _scan(data: Bytes) -> tuple[Longs, Longs, int, int, int, int]:
             at += 8 if kind == _FIXED64 else 4
         else:
             group_depth += (kind == _GROUP_START) - (kind == _GROUP_END)
-    return (
-        starts[:count],
-        ends[:count],
-        checked if at == data.size else -1,
-        count,
-        documents,
-        labels,
-    )
+    # A header of three bytes has one high byte. Any other is in a string, and may not be UTF-8.
+    if _count_high_bytes(data, checked) > long_headers:
+        checked = 0
+    checked = checked if at == data.size else -1
+    return starts[:count], ends[:count], checked, count, documents, labels
 
 
 @kernel
