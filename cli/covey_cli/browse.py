@@ -13,8 +13,7 @@ from covey_cli.calling import Server, clustering_options, server_options
 _PROMPT = "Clusters to gather (such as 1 3), b to go back, or q to quit"
 
 
-# A token may begin with a hyphen.
-@click.command("browse", context_settings={"ignore_unknown_options": True})
+@click.command("browse")
 @click.argument("tokens", nargs=-1)
 @clustering_options
 @click.option(

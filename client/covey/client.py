@@ -1,7 +1,7 @@
 """A blocking and an asyncio client, which share the definition of every call."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Coroutine, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from functools import partial
 from itertools import cycle
 from typing import Any, Generic, Self, TypeVar, Unpack, cast
@@ -37,7 +37,7 @@ def _bind(channel: Any) -> dict[str, Any]:
     }
 
 
-def _encode(kind: type[Message], fields: dict[str, Any]) -> bytes:
+def _encode(kind: Callable[..., Message], fields: dict[str, Any]) -> bytes:
     ids = fields.get("doc_ids")
     if not isinstance(ids, list | tuple) or len(ids) <= _BLOCK:
         return kind(**fields).SerializeToString()

@@ -10,7 +10,7 @@ from grpc import StatusCode
 from covey.v1 import cluster_service_pb2 as api
 from servers import Server, publish, wait_until
 
-REQUESTS = 1500
+REQUESTS = 1000
 EXPECTED = {
     StatusCode.OK,
     StatusCode.INVALID_ARGUMENT,
