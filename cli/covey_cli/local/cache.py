@@ -1,5 +1,6 @@
 """Keeps each corpus's two indexes, Covey's and tantivy's, in the user's cache folder."""
 
+import fcntl
 import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -11,7 +12,6 @@ from typing import IO
 import msgspec
 import platformdirs
 import xxhash
-from filelock import FileLock
 
 import covey_builder
 import covey_core
@@ -21,7 +21,9 @@ from covey_builder.readers.search_engine import Hit
 from covey_cli import local
 from covey_cli.local.corpora import Corpus
 from covey_cli.local.search import write_search_index
+from covey_cli.progress import progress_bars
 from covey_core.errors import CoveyError
+from covey_core.text.languages import NAMES
 
 _DEFAULTS = BuildOptions()
 
@@ -49,7 +51,8 @@ def prepare(
     try:
         cache.mkdir(parents=True, exist_ok=True)
         home.mkdir(mode=0o700, exist_ok=True)  # It holds a copy of every document.
-        with FileLock(home / "lock"):
+        with (home / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # Another run may be building the same corpus.
             if rebuild or not entry.index.exists():
                 _replace(corpus, entry, options)
     except OSError as error:
@@ -84,10 +87,7 @@ def _replace(corpus: Corpus, entry: Entry, options: BuildOptions) -> None:
 
 
 def _build(corpus: Corpus, entry: Entry, options: BuildOptions) -> None:
-    # These import numba, which a run that finds its indexes does without.
-    from covey_builder.building import build
-    from covey_cli.progress import progress_bars
-    from covey_core.text.languages import NAMES
+    from covey_builder.building import build  # Slow to import, and most runs need no build.
 
     # The corpus may be a pipe, and tantivy must wait until the build has found the language.
     with progress_bars() as progress, TemporaryFile(dir=entry.folder) as spool:

@@ -4,6 +4,7 @@ Sources are parsed and never imported, so none of their code runs.
 """
 
 import ast
+import re
 import sys
 import sysconfig
 import warnings
@@ -26,6 +27,7 @@ _SKIPPED = {
     "__pycache__", "_external", "_lib", "conftest", "distutils", "encodings", "ensurepip", "f2py",
     "idlelib", "lib2to3", "pydoc_data", "test", "testing", "tests", "turtledemo",
 }  # fmt: skip
+_WORD = re.compile(r"\w+")
 _FEWEST_WORDS = 6
 
 
@@ -42,7 +44,7 @@ def read_docstrings(progress: Progress) -> Iterator[Batch]:
     for done, (module, path) in enumerate(modules, 1):
         for name, docstring in _docstrings(module, path):
             text = prose(docstring)
-            words = text.split()
+            words = _WORD.findall(text)
             # Families of functions share a template, and differ only in a few late words.
             opening = " ".join(words[:25]).casefold()
             if len(words) >= _FEWEST_WORDS and opening not in openings:

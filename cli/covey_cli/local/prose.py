@@ -14,12 +14,13 @@ _NOISE = [
         r"^(?:Examples?|For example|Usage):\s*$",
         r"\A\s*[\w.]+\([^()]*(?:\([^()]*\)[^()]*)*\).*\n",  # a signature
         r"^.*(?:[-=+*#]{4}|[|] .* [|]).*$",  # a rule or a table's row
-        r":math:`[^`]*`|\[\w+\]_|%\(\w+\)s|\{\w+\}|<?https?://\S+",
+        r":(?:math|ref):`[^`]*`|\[\w+\]_|%\(\w+\)s|\{\w+\}|<?https?://\S+",
         r":\w+:(?=`)|:(?:param|returns?|raises?)\b|`~|`_*|\*",
     )
 ]
 _LITERAL_BLOCK = re.compile(r"^( *)(?!\.\.)(\S.*)::$" + _INDENTED_LINES, re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[\w)]{2})\.\s+(?=[A-Z])|\.?\n")
+_ENOUGH = 300  # characters
 
 
 def prose(docstring: str) -> str:
@@ -34,6 +35,8 @@ def prose(docstring: str) -> str:
 
 
 def split_summary(text: str) -> tuple[str, str]:
-    """The first sentence, and the rest."""
+    """The first sentence, and the next few. Later ones tend to be about details."""
     summary, *rest = _SENTENCE_END.split(text, maxsplit=1)
-    return summary.removesuffix("."), "".join(rest)
+    body = "".join(rest)
+    end = _SENTENCE_END.search(body, _ENOUGH)
+    return summary.removesuffix("."), body[: end.end() if end else None].strip()

@@ -11,6 +11,7 @@ import tantivy
 from tantivy import Filter, Occur, Query
 
 from covey_builder.readers.search_engine import Hit
+from covey_core.errors import CoveyError
 from covey_core.text.clean import clean
 
 _CLAUSE = re.compile(r'(-?)("[^"]*"|\S+)')
@@ -66,10 +67,13 @@ class LocalSearch:
     """Ranks by BM25. Every word must occur; "a phrase" and -word work as they do on the web."""
 
     def __init__(self, folder: Path) -> None:
-        contents = msgspec.json.decode((folder / _CONTENTS).read_bytes(), type=_Contents)
-        self.language, self.ids = contents.language, contents.ids
-        index = tantivy.Index.open(str(folder))
+        try:
+            contents = msgspec.json.decode((folder / _CONTENTS).read_bytes(), type=_Contents)
+            index = tantivy.Index.open(str(folder))
+        except (OSError, ValueError) as error:
+            raise CoveyError(f"{folder} is damaged. Run again with --rebuild.") from error
         index.config_reader("manual")
+        self.language, self.ids = contents.language, contents.ids
         self._schema, self._searcher = index.schema, index.searcher()
 
     def search(self, query: str, size: int) -> list[str]:

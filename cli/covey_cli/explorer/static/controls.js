@@ -14,12 +14,13 @@ byId("search").onsubmit = (event) => {
 
 for (const control of [p, method, test]) {
   control.onchange = () => {
-    if (control.reportValidity()) go({ ...state(), [control.id]: control.value, pick: [] });
+    const now = q.value.trim() === state().q ? state() : searched(state(), q.value);
+    if (control.reportValidity()) go({ ...now, [control.id]: control.value, pick: [] });
   };
 }
 
 // Other hits make other topics, so what was gathered no longer applies.
-hits.onchange = () => go({ ...searched(state(), state().q), hits: hits.value });
+hits.onchange = () => go({ ...searched(state(), q.value), hits: hits.value });
 
 export function showControls(about) {
   const now = state();

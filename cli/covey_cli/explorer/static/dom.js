@@ -8,6 +8,9 @@ export function element(tag, properties = {}, ...children) {
   return node;
 }
 
+/** Holds text that may run in either direction. */
+export const span = (className, ...text) => element("span", { className, dir: "auto" }, ...text);
+
 /** Makes the buttons of `group` a choice of one. Returns a function that shows the choice. */
 export function switcher(group, onChoose) {
   for (const button of group.children) button.onclick = () => onChoose(button.value);

@@ -1,7 +1,7 @@
 // The ranked hits of the picked topics, a page at a time.
 
 import { apiUrl, get } from "./api.js";
-import { byId, element, tinted } from "./dom.js";
+import { byId, element, span, tinted } from "./dom.js";
 import { state } from "./navigation.js";
 import { showError } from "./notices.js";
 import { count, named, number, unit } from "./words.js";
@@ -37,7 +37,6 @@ function showHeading(view, listed) {
 const marked = (runs) => runs.map((run, index) => (index % 2 ? element("mark", {}, run) : run));
 
 function row(hit, view) {
-  const span = (className, ...children) => element("span", { className, dir: "auto" }, ...children);
   const topic = hit.topic
     ? tinted(span("tag", named(view.topics[hit.topic - 1].label)), hit.topic)
     : span("tag stray", "No topic");

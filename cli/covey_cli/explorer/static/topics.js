@@ -1,7 +1,7 @@
 // The topics, as a treemap or a list, and the picking of them.
 
 import { gathered } from "./address.js";
-import { byId, element, switcher, tinted } from "./dom.js";
+import { byId, element, span, switcher, tinted } from "./dom.js";
 import { go, state } from "./navigation.js";
 import { treemap } from "./treemap.js";
 import { count, named, number, unit } from "./words.js";
@@ -69,7 +69,6 @@ function choose(topic, event) {
 
 function tile(topic) {
   const [label, size] = [named(topic.label), count(topic.size, unit(view))];
-  const span = (className, ...children) => element("span", { className, dir: "auto" }, ...children);
   const face = element(
     "button",
     {
@@ -80,8 +79,8 @@ function tile(topic) {
     },
     span("label", label),
     span("size", size),
-    span("terms", topic.terms.slice(0, 7).join(" · ")),
-    span("titles", ...topic.titles.map((title) => span("title", title))),
+    span("terms", topic.terms.slice(0, 7).join(", ")),
+    ...[...new Set(topic.titles)].map((title) => span("title", title)),
   );
   const checkbox = element("input", {
     type: "checkbox",

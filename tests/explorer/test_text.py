@@ -1,0 +1,111 @@
+"""The embedded search, snippets and the demo's corpus."""
+
+import sys
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from covey_builder.progress import silent
+from covey_builder.readers.search_engine import Hit
+from covey_cli.explorer.snippets import Highlighter
+from covey_cli.local.docstrings import read_docstrings
+from covey_cli.local.prose import prose, split_summary
+from covey_cli.local.search import LocalSearch, write_search_index
+
+DOCUMENTS = [
+    Hit("body", "Kitchens", "Water filters keep the kettle clean."),
+    Hit("title", "Filtering", "A clean signal needs clean water."),
+    Hit("markup", "", "<p class='kettle'>Cafe\u0301 au lait</p>"),
+    Hit("scripts", "हिन्दी", "北京大学的学生喜欢足球"),
+    Hit("twice", "", "first draft"),
+    Hit("twice", "Final", "second draft"),
+]
+
+
+@pytest.fixture(scope="module")
+def engine(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tantivy") / "index"
+    write_search_index(folder, DOCUMENTS, "english")
+    return LocalSearch(folder)
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("FILTER", ["title", "body"]),
+        ("filter kettle", ["body"]),
+        ("filter -kettle", ["title"]),
+        ('"clean water"', ["title"]),
+        ("kettle", ["body"]),
+        ("café", ["markup"]),
+        ("cafe", ["markup"]),
+        ("हिन्दी", ["scripts"]),
+        ("足球", ["scripts"]),
+        ("draft", ["twice"]),
+        ("first", []),
+    ],
+)
+def test_search(engine, query, expected):
+    assert engine.search(query, 10) == expected
+
+
+def test_documents_come_back_as_written(engine):
+    assert [*map(engine.fetch, engine.ids)] == [*DOCUMENTS[:4], DOCUMENTS[-1]]
+
+
+@given(query=st.text(), text=st.text(max_size=200))
+def test_any_text_can_be_searched_for_and_highlighted(engine, query, text):
+    assert set(engine.search(query, 10)) <= set(engine.ids)
+    assert "".join(Highlighter(text[:20], "english").title(text)) == text.replace("\u200b", "")
+
+
+def test_a_snippet_shows_the_passage_with_most_query_words():
+    text = "One filter. " + "é🦦 filler " * 60 + "Water <b>filters</b> work. " + "filler " * 60
+    runs = Highlighter("filter water -filler", "english").snippet(text)
+    assert runs[1::2] == ["Water", "filters"]
+    assert runs[0].startswith("…")
+    assert runs[-1].endswith("…")
+
+
+def test_a_docstring_is_cut_down_to_prose():
+    docstring = """
+    smooth(x, width=(3, 3))
+
+    Smooth a `signal`, e.g. a tone. It uses :func:`convolve` [1]_::
+
+        y = convolve(x)
+
+    >>> smooth([1])
+    [1]
+
+    Parameters
+    ----------
+    x : array_like
+        Input array.
+
+    Notes
+    -----
+    .. versionadded:: 1.0
+       Really.
+
+    Edges are
+    **mirrored**.
+
+    Examples
+    --------
+    Plot it.
+    """
+    expected = "Smooth a signal, e.g. a tone", "It uses convolve :\nEdges are mirrored."
+    assert split_summary(prose(docstring)) == expected
+
+
+def test_the_demo_corpus_has_no_tests_examples_or_copies_and_imports_nothing():
+    before = set(sys.modules)
+    (batch,) = read_docstrings(silent)
+    assert not {"antigravity", "this", "turtle", "scipy.odr"} & (set(sys.modules) - before)
+    assert {"json.loads", "numpy.linalg.svd", "scipy.signal.butter"} <= set(batch.ids)
+    assert not [id for id in batch.ids if {"test", "tests", "testing"} & set(id.split(".")[:-1])]
+    assert sum(">>>" in text for text in batch.texts) < 5
+    assert max(Counter(zip(batch.titles, batch.texts, strict=True)).values()) == 1
