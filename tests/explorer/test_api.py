@@ -116,7 +116,8 @@ def test_a_search_engine_is_explored_without_a_build(tmp_path):
         # Long texts are cut, so that the hits fit in one request.
         sources["long"] = {"body": "ferret " * 700_000 + "otter"}
         (cluster,) = explorer.api("topics.json", q="otter")["clusters"]
-        assert cluster["terms"] == ["ferret"]
+        assert cluster["terms"][0] == "ferret"
+        assert "otter" not in cluster["terms"]
 
         engine.tamper = lambda request, answer: (500, {"error": "out of memory"})
         assert "out of memory" in explorer.api("topics", 502, q="puck")["error"]

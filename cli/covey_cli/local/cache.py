@@ -3,7 +3,7 @@
 import fcntl
 import shutil
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -46,6 +46,7 @@ def prepare(
 ) -> Entry:
     """Find the corpus's indexes, or build them in place of those of its earlier states."""
     cache = cache or platformdirs.user_cache_path("covey") / "corpora"
+    options = replace(options, stop_words=(*options.stop_words, *corpus.stop_words))
     home = cache / _digest(corpus.identity)
     entry = Entry(home / _digest(corpus.state, options, _code(), version("tantivy")))
     try:
@@ -54,7 +55,7 @@ def prepare(
         with (home / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)  # Another run may be building the same corpus.
             if rebuild or not entry.index.exists():
-                _replace(corpus, entry, options)
+                _renew(corpus, entry, options)
     except OSError as error:
         raise CoveyError(
             f"Cannot write to the cache in {cache}: {error.strerror}. Choose another with --cache."
@@ -73,7 +74,7 @@ def _code() -> list[int]:
     return [xxhash.xxh3_64_intdigest(path.read_bytes()) for path in sources]
 
 
-def _replace(corpus: Corpus, entry: Entry, options: BuildOptions) -> None:
+def _renew(corpus: Corpus, entry: Entry, options: BuildOptions) -> None:
     draft = Entry(entry.folder.with_name("draft"))
     shutil.rmtree(draft.folder, ignore_errors=True)
     draft.folder.mkdir()

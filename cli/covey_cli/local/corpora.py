@@ -22,10 +22,12 @@ class Corpus:
     state: object
     """Likewise, but differs whenever the documents may."""
     read: Callable[[Progress], Iterable[Batch]]
+    stop_words: tuple[str, ...] = ()
 
 
 def demo_corpus() -> Corpus:
-    return Corpus(docstrings.NAME, docstrings.versions(), None, docstrings.read_docstrings)
+    read, stop_words = docstrings.read_docstrings, docstrings.STOP_WORDS
+    return Corpus(docstrings.NAME, docstrings.versions(), None, read, stop_words)
 
 
 def file_corpus(sources: Sequence[str], options: ReadOptions, rejects: Rejects | None) -> Corpus:

@@ -20,6 +20,11 @@ from covey_cli.local.prose import prose, split_summary
 
 NAME = "Docstrings of Python, numpy and scipy"
 AMBIGUOUS_WORDS = ("filter", "window", "root", "tree", "signal", "frame")
+# The verbs and fillers of every docstring, whatever its subject.
+STOP_WORDS = (
+    "calculate", "calculates", "compute", "computes", "default", "false", "given", "optional",
+    "return", "returned", "returns", "self", "specified", "true",
+)  # fmt: skip
 
 _PACKAGES = ("numpy", "scipy")
 # Tests, programs, generated tables and the copies of other projects.
