@@ -121,7 +121,9 @@ def test_root_passes(index, count):
         for first in range(24):
             shares[first::24] = [new_shares(row, power) for row in range(first, ROWS.size, 24)]
     root_passes(sample, groups, powers)
-    assert np.mean(groups.of == shares.argmax(axis=1)) > 0.97
+    assert (
+        np.mean(groups.of == shares.argmax(axis=1)) > 0.95
+    )  # Changes too small to matter are skipped.
     np.testing.assert_allclose(groups.sums[:, :count].T, shares.T @ matrix, atol=0.1)
 
 

@@ -95,10 +95,17 @@ def test_boilerplate_neither_labels_nor_groups(tmp_path, share):
         assert word not in everything
 
 
+def test_an_unfinished_phrase_is_no_label():
+    leads = ["Read the New York Times on", "A window formed by", "Río de la Plata, near"]
+    documents = [Document(str(n), "", f"{leads[n % 3]} {made_up_word(n)}") for n in range(30)]
+    labels = {c.label for c in cluster_subset(None, [], SubsetOptions(p=3), documents).clusters}
+    assert labels == {"New York Times", "window", "Río de la Plata"}
+
+
 def test_forms_of_a_word_show_as_the_commonest(tmp_path):
     forms = ["meeting", "meeting", "meeting", "Meetings"]
     documents = [
-        Document(f"m{n}", "", f"The {forms[n % 4]} on {made_up_word(n)}") for n in range(12)
+        Document(f"m{n}", "", f"The {forms[n % 4]} on {made_up_word(99 + n)}") for n in range(12)
     ]
     index = build_index(documents + topic_corpus(12, topics=["opera"]), tmp_path / "i")
     clusters = cluster_subset(index, index.ids.decode(), SubsetOptions(p=2)).clusters

@@ -128,10 +128,12 @@ class TestInlineDocuments:
         assert agreement(cluster_subset(index, [], SubsetOptions(p=2), fresh)) == 1
 
     def test_they_replace_stale_text(self, index):
-        answer = cluster_subset(index, ["space-0"], documents=[Document("space-0", "New", "kayak")])
+        answer = cluster_subset(
+            index, ["space-0"], documents=[Document("space-0", "Kayak", "kayak")]
+        )
         assert (answer.clusters[0].terms, answer.clusters[0].exemplars) == (
             ["kayak"],
-            [("space-0", "New")],
+            [("space-0", "Kayak")],
         )
 
     def test_no_index_is_needed(self, corpus):

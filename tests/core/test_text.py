@@ -38,7 +38,7 @@ def words(text, code="en"):
         ("ภาษาไทยง่าย", "ภาษา ไทย ง่าย"),
         ("U.S. trade, O'Brien’s AT&T max_size 3.14", "U.S. trade O'Brien AT&T max_size 3.14"),
         ("it doesn't work, we'll see", "work"),
-        ("paper doi:10.1000/xyz.123 https://a.example/b www.a.example ann.lee@a.example end", "paper doi end"),
+        ("paper doi:10.1000/xyz.123 https://a.example/b www.a.example ann.lee@a.example end", "paper end"),
         ("<p class='x'>fish&nbsp;&amp; <b>chips</b></p><script>if (a<b) run()</script>", "fish chips"),
         ("size < limit and depth > width", "size limit depth width"),
         ("the of and !!!", ""),
@@ -133,7 +133,7 @@ def test_settings_override_detection(tmp_path):
     as_english = build_index(documents, tmp_path / "i", language="English")
     assert shown_words(as_english, documents) & language("de").stop_words
     short = [Document("a", "", "die Katze"), Document("b", "", "die casting")]
-    build([as_batch(short, languages=["de-AT", ""])], tmp_path / "j")
+    build([as_batch(short, languages=["de-AT", "en"])], tmp_path / "j")
     index = Index.open(tmp_path / "j")
     assert dict(zip(index.ids.decode(), index.documents.vectors.lengths(), strict=True)) == {
         "a": 1,

@@ -13,6 +13,7 @@ from covey_core.clustering.roots import root_passes, root_table
 from covey_core.clustering.sample import Sample, release, spread, take_sample, term_columns
 from covey_core.entries import MAX_VECTOR_TERMS
 from covey_core.jit import kernel
+from covey_core.simd import LANES
 
 _SAMPLE = 1500
 _SPARE_GROUPS = 1.6
@@ -65,7 +66,7 @@ def _sample_evenly(items: Items, column_of: Keys) -> tuple[Ints, Sample]:
 @kernel
 def _start_from_nodes(sample: Sample, picks: Ints, edges: Ints, p: int) -> Groups:
     """Runs of whole nodes with about equal numbers of items. A node larger than that is cut."""
-    wanted = int(_SPARE_GROUPS * p + 0.5) if p else _MOST_CHOSEN
+    wanted = max(int(_SPARE_GROUPS * p + 0.5), min(2 * p + 1, LANES)) if p else _MOST_CHOSEN
     count = max(min(wanted, picks.size // 2), p or min(picks.size, 3))
     size, group_of, part = np.int64(edges[-1]), np.empty(picks.size, np.int32), 0
     for i, item in enumerate(picks):

@@ -64,12 +64,12 @@ class Labeller:
             zip(split_lists(exemplars), cohesions.tolist(), strict=True)
         ):
             labels, terms = lists[2 * i], lists[2 * i + 1]
-            if not (label := self._first_free(labels, self._dull)):
+            if not (label := self._first_good(labels)):
                 longer_lists = longer_lists or split_lists(
                     rank_candidates(documents, rows, offsets, sizes, _MANY, _MANY, columns)[0]
                 )
                 labels, terms = longer_lists[2 * i], longer_lists[2 * i + 1]
-                label = self._first_free(labels, self._dull) or self._last_resort(labels)
+                label = self._first_good(labels) or self._last_resort(labels)
             if self._excluded:
                 terms = [term for term in terms if self.allows(term)]
             typical = list(map(Exemplar, texts[::2], texts[1::2]))
@@ -83,6 +83,10 @@ class Labeller:
         stems = self._stems(text)
         return stems not in self._excluded_pieces and self._excluded.isdisjoint(_pieces(stems))
 
+    def _first_good(self, candidates: Iterable[str]) -> str:
+        # One Chinese character is rarely a topic.
+        return self._first_free((c for c in candidates if len(c) > 1 or c.isascii()), self._dull)
+
     def _first_free(self, candidates: Iterable[str], dull: frozenset[str]) -> str:
         """The first that is allowed, not yet taken, and holds more than `dull` stems."""
         for candidate in candidates:
@@ -94,11 +98,13 @@ class Labeller:
 
     def _last_resort(self, candidates: list[str]) -> str:
         """For a cluster whose every word is vague, the query's, or another cluster's label."""
-        if label := self._first_free(candidates, self._query):
-            return label
         best = next(filter(self.allows, candidates), None)
+        if best is None:
+            return ""
         numbered = (f"{best} ({number})" for number in range(2, len(self._taken) + 3))
-        return self._first_free(chain([best], numbered), frozenset()) if best else ""
+        return self._first_free(candidates, self._query) or self._first_free(
+            chain([best], numbered), frozenset()
+        )
 
     def _stems(self, text: str) -> Stems:
         return tuple(stem(_WORD.findall(fold(clean(text))), self._language))

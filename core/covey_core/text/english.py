@@ -36,6 +36,8 @@ _ABBREVIATIONS = "al cf com e.g e.g. edu eg et etc htm http https i.e i.e. ie mr
 
 STOP_WORDS = frozenset(f"{_FUNCTION_WORDS} {_CONTRACTIONS} {_LIGHT_WORDS} {_ABBREVIATIONS}".split())
 CONNECTIVES = frozenset({"of", "and", "s"})
+IN_ANY_LANGUAGE = frozenset({"the", "of", "and"})
+"""English names and titles bring these into other languages' text."""
 PARTICLES = frozenset({"da", "de", "del", "der", "des", "di", "du", "la", "le", "von"})
 """Connectives in foreign names, as in "Río de la Plata", if they are written in lower case."""
 

@@ -36,12 +36,15 @@ _ALIASES = {name: code for code, name in NAMES.items()} | {"nb": "no", "nn": "no
 # Their scripts tell them from any other language, so their stop words always apply. Their own
 # words take no stemming, and the Latin ones among them are mostly English.
 _OWN_SCRIPT = ("ja", "ko", "th", "zh")
+_SNOWBALL_LISTS = ("da", "de", "es", "fi", "fr", "hu", "it", "nl", "no", "pt", "ru", "sv")
 
 
 class Language(NamedTuple):
     stop_words: frozenset[str]
     connectives: frozenset[str]
     """The stop words that a phrase may hold inside."""
+    common_words: frozenset[str]
+    """Stop words that may have a meaning, as lists hold "book" or "war". They count a little."""
 
 
 def language_code(name: str) -> str | None:
@@ -68,7 +71,19 @@ def language(code: str) -> Language:
     own = _listed_stop_words("en" if code in _OWN_SCRIPT else code)
     is_english = own is english.STOP_WORDS
     connectives = english.CONNECTIVES if is_english else frozenset(w for w in own if len(w) <= 3)
-    return Language(own.union(*map(_listed_stop_words, _OWN_SCRIPT)), connectives)
+    stop_words = own.union(english.IN_ANY_LANGUAGE, *map(_listed_stop_words, _OWN_SCRIPT))
+    return Language(stop_words, connectives, _beyond_snowball_list(own, code))
+
+
+def _beyond_snowball_list(words: frozenset[str], code: str) -> frozenset[str]:
+    """Snowball's own lists hold function words alone. Tantivy has them, as filters."""
+    if code not in _SNOWBALL_LISTS:
+        return frozenset()
+    import tantivy
+
+    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw())
+    analyser = builder.filter(tantivy.Filter.stopword(NAMES[code])).build()
+    return frozenset(word for word in words if len(word) > 4 and analyser.analyze(word))
 
 
 class _Stemmers(threading.local):

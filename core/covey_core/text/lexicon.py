@@ -62,7 +62,7 @@ class Lexicon(NamedTuple):
             is_kept = terms < room
             words, terms = Tally.of(words.keys[is_kept], words.counts[is_kept]), terms[is_kept]
         phrases = Tally.merge([census.phrases for census in censuses], at_least=2)
-        widespread = min(max(document_count // 10, 8), 30)
+        widespread = min(max(document_count // 1000, 8), 30)
         passages = Tally.merge([census.passages for census in censuses], widespread)
         return Lexicon(words, frozen(terms), phrases, passages)
 

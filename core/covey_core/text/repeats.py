@@ -9,7 +9,15 @@ from covey_core.arrays import Flags, Hashes, Ints, frozen
 from covey_core.hashing import bucket_of, mix, next_slot
 from covey_core.jit import inlined, kernel
 from covey_core.sorting import keep_best
-from covey_core.text.tokens import AFTER_DIVIDER, CONNECTED, FOLLOWS, IN_TITLE, WEAK, Tokens
+from covey_core.text.tokens import (
+    AFTER_DIVIDER,
+    CONNECTED,
+    FOLLOWS,
+    IN_TITLE,
+    PARTICIPLE,
+    WEAK,
+    Tokens,
+)
 
 MAX_PHRASE_BYTES = 100
 _PASSAGE_WORDS = 5
@@ -31,6 +39,7 @@ def phrase_keys(tokens: Tokens, words: int) -> Hashes:
             key = mix(mix(key, np.uint64(link)), tokens.stem_keys[tokens.stems[at]])
         last = first + words - 1
         size = tokens.starts[last] + tokens.lengths[last] - tokens.starts[first]
+        is_phrase &= not tokens.traits[last] & PARTICIPLE
         if is_phrase and connections <= 1 and size <= MAX_PHRASE_BYTES:
             keys[first] = key
     return keys

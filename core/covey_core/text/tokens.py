@@ -23,9 +23,11 @@ IN_TITLE = 4
 AFTER_DIVIDER = 8
 OPENS_CLAUSE = 16  # Its capital letter may be owed to that.
 WEAK = 32  # A number or a lone letter, which means little without a word before it.
+PARTICIPLE = 128  # It ends no phrase: "taper formed" names nothing.
 
-# What a form is in one language, besides plain (0) or WEAK.
+# What a form is in one language, besides plain (0), WEAK or a PARTICIPLE.
 _STOP, _CONNECTIVE, _ARTICLE = 1, 2, 3
+_COMMON = WEAK | 64
 
 
 @dataclass(frozen=True)
@@ -109,12 +111,13 @@ class ScannedText:
         folded, spellings = self._folded, self._spellings
         if forms is not None:
             folded, spellings = [folded[i] for i in forms], [spellings[i] for i in forms]
-        stop_words, connectives = languages.language(code)
+        stop_words, connectives, common_words = languages.language(code)
         roles = [
             _CONNECTIVE if word in connectives or spelling in PARTICLES
-            else (_ARTICLE if word == "the" else _STOP) if word in stop_words
-            else 0 if len(word) > 1 and word.isalpha()
-            else _odd_role(spelling)
+            else _stop_role(word, common_words) if word in stop_words
+            else _odd_role(spelling) if len(word) < 2 or not word.isalpha()
+            else PARTICIPLE if word[-2:] == "ed" and _is_participle(spelling, code)
+            else 0
             for word, spelling in zip(folded, spellings, strict=True)
         ]  # fmt: skip
         keys = stem_keys(folded, code)
@@ -126,6 +129,14 @@ class ScannedText:
 
 def stem_keys(folded_words: list[str], code: str) -> Hashes:
     return hash_strings(Strings.of(languages.stem(folded_words, code)))
+
+
+def _is_participle(spelling: str, code: str) -> bool:
+    return code == "en" and len(spelling) > 5 and spelling.islower() and spelling[-3] != "e"
+
+
+def _stop_role(word: str, common_words: frozenset[str]) -> int:
+    return _ARTICLE if word == "the" else _COMMON if word in common_words else _STOP
 
 
 def _odd_role(spelling: str) -> int:
@@ -152,7 +163,7 @@ def _keep_meaningful(
         for word in range(words.offsets[field], words.offsets[field + 1]):
             form, gap = words.forms[word], words.gaps[word]
             role = role_of_form[form]
-            if gap != ADJACENT or role == _STOP or connectives > 2:
+            if gap != ADJACENT or role in (_STOP, _COMMON) or connectives > 2:
                 pending &= AFTER_DIVIDER
             if gap == DIVIDER:
                 pending = AFTER_DIVIDER
@@ -166,6 +177,6 @@ def _keep_meaningful(
                 place = (0 if field % 2 else IN_TITLE) | (0 if gap == ADJACENT else OPENS_CLAUSE)
                 stems[count], traits[count] = stem_of_form[form], pending | role | place
                 starts[count], lengths[count] = words.starts[word], words.lengths[word]
-                count, pending, connectives = count + 1, FOLLOWS, 0
+                count, pending, connectives = count + 1, 0 if role == _COMMON else FOLLOWS, 0
         offsets[field // 2 + 1] = count
     return offsets, stems[:count], starts[:count], lengths[:count], traits[:count]
