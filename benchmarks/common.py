@@ -100,7 +100,7 @@ def milliseconds(seconds: float) -> str:
 def publish(
     page: str, name: str, header: Sequence[str], rows: Iterable[Sequence[object]], write: bool
 ) -> None:
-    """Print a table, and if `write`, put it between the page's `<!-- name -->` and `<!-- /name -->`."""
+    """Print a table, and with `write` put it between `<!-- name -->` and `<!-- /name -->`."""
     lines = [header, ["---"] * len(header), *rows]
     table = "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
     print(f"{name}\n\n{table}", flush=True)

@@ -17,7 +17,8 @@ TOPICS = {
     "finance": "interest rate bond inflation bank treasury yield loan currency deficit credit",
     "forest": "oak woodland canopy moss fern timber sapling acorn birch owl lichen",
 }
-_FILLER = "report week people large small early recent local public review note story".split()
+_FILLER = ["report", "week", "people", "large", "small", "early", "recent", "local", "public"]
+_FILLER += ["review", "note", "story"]
 _SYLLABLES = [consonant + vowel for consonant in "bdgklmnprtvz" for vowel in "aiou"]
 
 

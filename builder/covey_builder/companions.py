@@ -7,7 +7,7 @@ import numpy as np
 
 from covey_builder.neighbours import InvertedIndex
 from covey_builder.sums import sum_vectors
-from covey_core.arrays import Ints, Keys, Ragged, frozen
+from covey_core.arrays import Ints, Keys, Longs, Ragged, frozen
 from covey_core.entries import COMPANIONS, term_of
 from covey_core.jit import kernel
 
@@ -24,7 +24,7 @@ def find_companions(vectors: Ragged, inverted: InvertedIndex, terms: Ints) -> Ke
 
 
 @kernel
-def _keep_commoner(centroids: Ragged, terms: Ints, holders: Ints) -> Keys:
+def _keep_commoner(centroids: Ragged, terms: Ints, holders: Longs) -> Keys:
     companions = np.zeros((terms.size, COMPANIONS), np.uint32)
     for i, term in enumerate(terms):
         found = 0

@@ -64,8 +64,8 @@ def _invert(vectors: Ragged, rows: Ints, term_count: int) -> InvertedIndex:
         for at in range(start, end):
             holders[term_of(vectors.values[at])] += 1
     offsets = np.zeros(term_count + 1, np.int64)
-    for term in range(term_count):
-        offsets[term + 1] = offsets[term] + min(holders[term], _POSTINGS)
+    for i in range(term_count):
+        offsets[i + 1] = offsets[i] + min(holders[i], _POSTINGS)
     postings, weights = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.uint8)
     holders[:] = 0
     for i in range(rows.size):

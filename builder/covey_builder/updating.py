@@ -152,7 +152,7 @@ def _with_known_wording(
 ) -> Stored[Described]:
     """Give a copy of an old text that text's vector, though word counts have moved since."""
     new = added.load()
-    digests = Tally.count(new.digests)
+    digests = Tally.of_repeats(new.digests)
     positions, twins = digests.find(old.digests), np.full(digests.keys.size + 1, ABSENT, np.int32)
     (old_rows,) = np.nonzero(positions != ABSENT)
     if not old_rows.size:

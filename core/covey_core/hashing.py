@@ -3,13 +3,13 @@
 import numpy as np
 
 from covey_core.arrays import Bytes, Hashes
-from covey_core.jit import inlined, kernel
+from covey_core.jit import inlined, kernel, wide
 from covey_core.simd import read_word
 from covey_core.strings import Strings
 
 
 @inlined
-def mix(state: np.uint64, value: np.uint64) -> np.uint64:
+def mix(state: np.uint64, value: np.unsignedinteger) -> np.uint64:
     """Fold `value` into a running hash."""
     bits = (np.uint64(state) ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ bits >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)
@@ -59,7 +59,7 @@ def hash_strings(strings: Strings) -> Hashes:
 @inlined
 def bucket_of(key: np.uint64, buckets: int) -> int:
     """Spread hashes evenly over `range(buckets)`, keeping their order."""
-    return int(np.int64((key >> np.uint64(32)) * np.uint64(buckets) >> np.uint64(32)))
+    return wide((key >> np.uint64(32)) * np.uint64(buckets) >> np.uint64(32))
 
 
 @inlined

@@ -15,7 +15,7 @@ from covey_core.errors import RequestError
 from covey_core.id_table import find_rows, make_id_table
 from covey_core.index import Index
 from covey_core.inline import mix_in
-from covey_core.jit import kernel
+from covey_core.jit import kernel, wide
 from covey_core.limits import LIMITS, check_size
 from covey_core.options import Checkpoint, Document
 from covey_core.sorting import radix_sort
@@ -132,7 +132,7 @@ def _sort_by_rank(ranks: Ints, leaders: Ints) -> Ranked:
         if rank == UNKNOWN:
             unknown[position - known] = position
         else:
-            pairs[known] = np.int64(rank) << 32 | position
+            pairs[known] = wide(rank) << 32 | position
             known, highest = known + 1, max(highest, rank)
     hits, firsts, bounds = (
         np.empty(known, np.int32),
@@ -142,7 +142,7 @@ def _sort_by_rank(ranks: Ints, leaders: Ints) -> Ranked:
     hit_count = item_count = 0
     previous = -1
     for pair in radix_sort(pairs[:known], highest + 1):
-        rank, position = pair >> 32, np.uint32(pair)
+        rank, position = pair >> 32, pair & 0xFFFFFFFF
         is_first[position] = rank != previous
         if rank < leaders.size and rank != previous:
             if leaders[rank] > previous:

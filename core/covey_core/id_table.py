@@ -5,7 +5,7 @@ import numpy as np
 from covey_core.answer import UNKNOWN
 from covey_core.arrays import Hashes, Ints, frozen
 from covey_core.hashing import bucket_of, hash_bytes, next_slot, same_bytes
-from covey_core.jit import inlined, kernel
+from covey_core.jit import inlined, kernel, wide
 from covey_core.simd import prefetch
 from covey_core.strings import Strings
 
@@ -16,7 +16,7 @@ _BLOCK = 64
 @inlined
 def _row_in(slot_value: np.uint64) -> int:
     """A slot holds the low half of the id's hash above its row + 1, or 0 if it is empty."""
-    return int(np.int64(slot_value & np.uint64(0xFFFFFFFF))) - 1
+    return wide(slot_value & np.uint64(0xFFFFFFFF)) - 1
 
 
 @inlined

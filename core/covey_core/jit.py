@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, SupportsInt, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import event
 
@@ -69,3 +70,9 @@ def announce_compiling(callback: Callable[[], None]) -> Iterator[None]:
     """Call `callback` once if a kernel is missing from the cache, as compiling takes a while."""
     with event.install_listener("numba:run_pass", _FirstCompile(callback)):
         yield
+
+
+@inlined
+def wide(number: SupportsInt) -> int:
+    """A signed 64-bit integer. In kernels, `int` leaves an integer's type as it is."""
+    return np.int64(number)  # type: ignore[return-value]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from covey_core.answer import UNCLUSTERED, Answer, Cluster
 from covey_core.arrays import Ints
@@ -67,7 +68,7 @@ def present(
     )
 
 
-def members_by_group(group_of: Ints, count: int) -> list[np.typing.NDArray[np.intp]]:
+def members_by_group(group_of: Ints, count: int) -> list[NDArray[np.intp]]:
     """The ascending items of groups 0 to `count`."""
     order = np.argsort(group_of.astype(np.int16) if count < 1 << 15 else group_of, kind="stable")
     edges = np.searchsorted(group_of[order], np.arange(count + 1))

@@ -1,15 +1,24 @@
 """Sorts for kernels. Numba's own allocate on every call and take seconds to compile."""
 
-import numpy as np
+from typing import Any
 
-from covey_core.arrays import Floats, Ints, Longs
+import numpy as np
+from numpy.typing import NDArray
+
+from covey_core.arrays import Ints, Longs
 from covey_core.jit import inlined, kernel
 
 _DIGIT_BITS = 10
 
 
 @inlined
-def keep_best(scores: Floats, items: Ints, count: int, score: float, item: int) -> int:
+def keep_best(
+    scores: NDArray[Any],
+    items: Ints,
+    count: int,
+    score: float | np.floating,
+    item: int | np.integer,
+) -> int:
     """Offer an item to a list of `count`, kept best first. Earlier offers win ties.
 
     The list holds at most `items.size`. Returns its new length.

@@ -222,6 +222,6 @@ def test_ragged_rows(rows, rng):
 )
 def test_tallies(parts, at_least):
     keys = frozen(np.arange(13, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15))
-    merged = Tally.merge([Tally.count(keys[np.array(part, int)]) for part in parts], at_least)
+    merged = Tally.merge([Tally.of_repeats(keys[np.array(part, int)]) for part in parts], at_least)
     counts = Counter(number for part in parts for number in part if number)
     assert merged.look_up(keys).tolist() == [counts[n] * (counts[n] >= at_least) for n in range(13)]

@@ -139,8 +139,8 @@ index = Index.open(sys.argv[1])
 documents = [Document(*fields) for fields in json.load(sys.stdin)]
 doc_ids = index.ids.decode() + [document.id for document in documents]
 answers = [browse(index)] + [
-    cluster_subset(index, doc_ids, SubsetOptions(p=p, method=method, test=test, max_nodes=30), documents)
-    for p in (0, 4, 13) for method in Method for test in GoodnessTest
+    cluster_subset(index, doc_ids, SubsetOptions(p=p, method=m, test=t, max_nodes=30), documents)
+    for p in (0, 4, 13) for m in Method for t in GoodnessTest
 ]
 print([[(c.doc_ids, c.label, c.terms, c.cohesion) for c in a.clusters] for a in answers])
 """

@@ -38,13 +38,19 @@ def words(text, code="en"):
         ("ภาษาไทยง่าย", "ภาษา ไทย ง่าย"),
         ("U.S. trade, O'Brien’s AT&T max_size 3.14", "U.S. trade O'Brien AT&T max_size 3.14"),
         ("it doesn't work, we'll see", "work"),
-        ("paper doi:10.1000/xyz.123 https://a.example/b www.a.example ann.lee@a.example end", "paper end"),
-        ("<p class='x'>fish&nbsp;&amp; <b>chips</b></p><script>if (a<b) run()</script>", "fish chips"),
+        (
+            "paper doi:10.1000/xyz.123 https://a.example/b www.a.example ann.lee@a.example end",
+            "paper end",
+        ),
+        (
+            "<p class='x'>fish&nbsp;&amp; <b>chips</b></p><script>if (a<b) run()</script>",
+            "fish chips",
+        ),
         ("size < limit and depth > width", "size limit depth width"),
         ("the of and !!!", ""),
         ("x" * 500 + " short", "short"),
     ],
-)  # fmt: skip
+)
 def test_words_are_whole(text, expected):
     assert words(text) == expected.split()
 

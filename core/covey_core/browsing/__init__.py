@@ -1,1 +1,1 @@
-"""Browse: constant-time Scatter/Gather over the whole corpus (Cutting, Karger and Pedersen 1993)."""
+"""Browse: constant-time Scatter/Gather over a corpus (Cutting, Karger and Pedersen 1993)."""

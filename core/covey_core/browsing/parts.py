@@ -9,7 +9,7 @@ from covey_core.arrays import Ints
 from covey_core.clustering.sample import spread
 from covey_core.clustering.selection import DOCUMENT
 from covey_core.hierarchy import ROOT, Hierarchy
-from covey_core.jit import kernel
+from covey_core.jit import kernel, wide
 from covey_core.sorting import lower_bound, radix_sort
 
 
@@ -30,7 +30,7 @@ def expand_largest(tree: Hierarchy, edges: Ints, max_nodes: int) -> Parts:
     heap, unseen, forced = [(0, 0) for _ in range(0)], range(ROOT, ROOT + 1), -(1 << 40)
     while True:
         for node in unseen:
-            start, end = np.int64(tree.starts[node]), np.int64(tree.ends[node])
+            start, end = wide(tree.starts[node]), wide(tree.ends[node])
             edge = lower_bound(edges, 0, edges.size, start + 1) & ~1
             if edge == edges.size or edges[edge] >= end:
                 continue
@@ -44,13 +44,13 @@ def expand_largest(tree: Hierarchy, edges: Ints, max_nodes: int) -> Parts:
         if not heap or (heap[0][0] != forced and len(heap) + len(found) >= max_nodes):
             break
         largest = heapq.heappop(heap)[1]
-        unseen = range(np.int64(tree.children[largest]), np.int64(tree.children[largest + 1]))
+        unseen = range(wide(tree.children[largest]), wide(tree.children[largest + 1]))
     for _, node in heap:
-        found.append((np.int64(tree.starts[node]), np.int64(tree.ends[node]), node))
+        found.append((wide(tree.starts[node]), wide(tree.ends[node]), node))
     pairs, columns = np.empty(len(found), np.int64), np.empty((3, len(found)), np.int32)
     for i in range(pairs.size):
         pairs[i] = found[i][0] << 32 | i
-    for i, pair in enumerate(radix_sort(pairs, np.int64(tree.leaders.size))):
+    for i, pair in enumerate(radix_sort(pairs, wide(tree.leaders.size))):
         columns[0, i], columns[1, i], columns[2, i] = found[pair & 0xFFFFFFFF]
     return Parts(columns[0], columns[1], columns[2])
 

@@ -45,6 +45,6 @@ def exchange(sample: Sample, groups: Groups, passes: int, settled: float) -> flo
         if moves <= settled * groups.of.size:
             break
     total = 0.0
-    for group in range(groups.count):
+    for group in range(groups.size):
         total += np.sqrt(squares[group])
     return total

@@ -23,7 +23,7 @@ _SHRINK = 3
 def fractionate_nodes(
     items: Items, selection: Selection, centroids: Ragged, p: int, checkpoint: Checkpoint
 ) -> Ints:
-    """Cluster the selected parts, each weighted by its hits, and give each item its part's group."""
+    """Cluster the selected parts, each weighted by its hits. An item takes its part's group."""
     edges, nodes = selection
     vectors = part_vectors(items.vectors, items.rows[edges[:-1]], centroids, nodes)
     masses = np.diff(items.bounds[edges]).astype(np.float32)

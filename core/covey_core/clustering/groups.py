@@ -16,11 +16,12 @@ _BARRED = -1e30
 class Groups(NamedTuple):
     of: Ints
     """Each row's group. A row that shares no term with the others keeps its first one."""
-    count: int
+    size: int
+    """The number of groups."""
     sums: Floats
     """A row for each column of the sample, and a column for each group, in whole lanes."""
     barred: Floats
-    """Added to scores, so that the lanes past `count` never win."""
+    """Added to scores, so that the lanes past `size` never win."""
 
 
 @kernel

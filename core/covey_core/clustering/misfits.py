@@ -1,6 +1,7 @@
 """Find the items that fit no group."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from covey_core.arrays import Flags, Floats, Ints, Keys
 from covey_core.clustering.groups import make_groups
@@ -13,7 +14,7 @@ _SAMPLE = 500
 _SHARE_OF_TYPICAL = 0.25
 
 
-def find_misfits(items: Items, members: Ints) -> Flags:
+def find_misfits(items: Items, members: NDArray[np.intp]) -> Flags:
     """Which of one group's items have far less in common with the rest than is typical in it.
 
     An item that is alone has nothing in common with any; one that has copies is no misfit.

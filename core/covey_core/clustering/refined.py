@@ -12,7 +12,7 @@ from covey_core.clustering.merging import Linkage, merge_down
 from covey_core.clustering.roots import root_passes, root_table
 from covey_core.clustering.sample import Sample, release, spread, take_sample, term_columns
 from covey_core.entries import MAX_VECTOR_TERMS
-from covey_core.jit import kernel
+from covey_core.jit import kernel, wide
 from covey_core.simd import LANES
 
 _SAMPLE = 1500
@@ -68,7 +68,7 @@ def _start_from_nodes(sample: Sample, picks: Ints, edges: Ints, p: int) -> Group
     """Runs of whole nodes with about equal numbers of items. A node larger than that is cut."""
     wanted = max(int(_SPARE_GROUPS * p + 0.5), min(2 * p + 1, LANES)) if p else _MOST_CHOSEN
     count = max(min(wanted, picks.size // 2), p or min(picks.size, 3))
-    size, group_of, part = np.int64(edges[-1]), np.empty(picks.size, np.int32), 0
+    size, group_of, part = wide(edges[-1]), np.empty(picks.size, np.int32), 0
     for i, item in enumerate(picks):
         while edges[part + 1] <= item:
             part += 1
@@ -80,12 +80,12 @@ def _start_from_nodes(sample: Sample, picks: Ints, edges: Ints, p: int) -> Group
 
 @kernel
 def _merge(sample: Sample, groups: Groups, p: int) -> Groups:
-    table, length = products(sample, make_groups(sample, groups.of, groups.count)), 0.0
-    for group in range(groups.count):
+    table, length = products(sample, make_groups(sample, groups.of, groups.size)), 0.0
+    for group in range(groups.size):
         length += np.sqrt(abs(table[group, group]))
     linkage = Linkage(table, np.empty((0, 0), np.float32))
     max_cost = np.inf if p else _TOPIC_SHARE * length
-    numbers, count = merge_down(linkage, groups.count, p or 2, max_cost)
+    numbers, count = merge_down(linkage, groups.size, p or 2, max_cost)
     for row in range(groups.of.size):
         groups.of[row] = numbers[groups.of[row]]
     return make_groups(sample, groups.of, count)

@@ -15,7 +15,7 @@ from covey_core.entries import (
     term_of,
     weight_of,
 )
-from covey_core.jit import inlined, kernel
+from covey_core.jit import inlined, kernel, wide
 from covey_core.simd import prefetch
 
 _AHEAD = 12
@@ -131,7 +131,7 @@ def _count_holders(vectors: Ragged, rows: Ints, holders: Keys) -> tuple[Keys, in
             term = seen[seen_count] = term_of(vectors.values[at])
             seen_count += np.uint64(holders[term] == 0)
             holders[term] += 1
-    return seen[:seen_count], int(np.int64(entry_count))
+    return seen[:seen_count], wide(entry_count)
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 from covey_core.arrays import Ints, Ragged
 from covey_core.clustering.items import Items
 from covey_core.hierarchy import ROOT, Hierarchy
-from covey_core.jit import inlined, kernel
+from covey_core.jit import inlined, kernel, wide
 from covey_core.limits import LIMITS
 from covey_core.options import GoodnessTest, SubsetOptions
 from covey_core.simd import prefetch
@@ -94,7 +94,7 @@ def _select(
                 prefetch(tree.starts, tree.children[child])
                 prefetch(tree.children, tree.children[child])
                 goodness = _goodness(tree, child, start, low, ranks, bounds, test)
-                heapq.heappush(expandable, (goodness, np.int64(child), start, low))
+                heapq.heappush(expandable, (goodness, wide(child), start, low))
 
     kept = np.empty(len(expandable), np.int64)
     for i in range(kept.size):

@@ -6,7 +6,7 @@ import numpy as np
 
 from covey_core.arrays import Bytes, Floats, Ints, Keys, Longs
 from covey_core.collection import Collection
-from covey_core.jit import inlined, kernel
+from covey_core.jit import inlined, kernel, wide
 from covey_core.labels.exemplars import (
     EXEMPLARS,
     NO_EXEMPLAR,
@@ -56,7 +56,7 @@ def rank_candidates(
     written, at = np.empty(room * (MAX_PHRASE_BYTES + 1) + 2 * sizes.size, np.uint8), 0
     voters = np.empty(VOTERS, np.int64)
     for i in range(sizes.size):
-        first, last = np.int64(offsets[i]), np.int64(offsets[i + 1])
+        first, last = wide(offsets[i]), wide(offsets[i + 1])
         count = tally_cluster(mentions, first, last, tallies)
         for subject in tallies.subjects[:count]:
             tallies.scores[subject] = subject_score(tallies, subject, last - first, sizes[i], total)
@@ -114,10 +114,10 @@ def _poll(
     mention, count = tallies.last_mentions[subject], min(tallies.holders[subject], voters.size)
     for voter in range(count):
         document = mentions.documents[mention]
-        row, place = rows[document], np.int64(mention) - np.int64(mentions.starts[document])
+        row, place = rows[document], wide(mention) - wide(mentions.starts[document])
         if mention >= mentions.phrase_starts[document]:
             words = documents.vectors.offsets[row + 1] - documents.vectors.offsets[row]
-            place = words + mention - np.int64(mentions.phrase_starts[document])
+            place = words + mention - wide(mentions.phrase_starts[document])
         voters[voter] = find_spelling(documents.spellings, row, place)
         mention = tallies.earlier_mentions[mention]
     return int(count)

@@ -48,7 +48,7 @@ def cohesion(mentions: Mentions, first: int, last: int, tallies: Tallies, count:
         of_sum += tallies.weights[subject] ** 2 * np.float32(subject < mentions.word_count)
     for document in range(first, last):
         of_each += mentions.squares[document]
-    return min(max((of_sum / (of_each + 1e-30) - 1) / (last - first - 1), 0.0), 1.0)
+    return min(max((float(of_sum) / (float(of_each) + 1e-30) - 1) / (last - first - 1), 0.0), 1.0)
 
 
 @kernel

@@ -16,7 +16,7 @@ from covey_core.collection import (
 )
 from covey_core.entries import term_of, weight_of
 from covey_core.hashing import bucket_of, next_slot
-from covey_core.jit import inlined, kernel
+from covey_core.jit import inlined, kernel, wide
 from covey_core.simd import prefetch
 
 _BEST_TERMS = 24
@@ -48,7 +48,7 @@ def find_mentions(documents: Collection, rows: Ints, column_of: Keys) -> Mention
     mentions = Mentions(
         np.zeros(size + 1, np.uint32), np.empty(size, np.uint32), np.empty(size, np.float32),
         np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.float32),
-        np.int64(0), np.empty((size * MAX_PHRASES, 3), np.uint32),
+        wide(0), np.empty((size * MAX_PHRASES, 3), np.uint32),
     )  # fmt: skip
     terms = np.empty(room + 2, np.uint32)
     word_count = _note_words(documents, rows, mentions, terms, column_of)
@@ -93,8 +93,8 @@ def _note_words(
             mentions.weights[mention] = weight
             mention, square = mention + np.uint64(1), square + weight * weight
         mentions.phrase_starts[i], mentions.squares[i] = mention, square
-        mentions.starts[i + 1] = np.int64(mention) + phrases.offsets[row + 1] - phrases.offsets[row]
-    return int(np.int64(word_count))
+        mentions.starts[i + 1] = wide(mention) + phrases.offsets[row + 1] - phrases.offsets[row]
+    return wide(word_count)
 
 
 @kernel
@@ -106,7 +106,7 @@ def _note_phrases(
     slots = 2 * rows.size * MAX_PHRASES + 1
     keys, numbers = np.zeros(slots, np.uint64), np.empty(slots, np.uint32)
     for i, row in enumerate(rows):
-        mention = np.int64(mentions.phrase_starts[i])
+        mention = wide(mentions.phrase_starts[i])
         for at in range(phrases.offsets[row], phrases.offsets[row + 1]):
             key = phrases.values[at] | np.uint64((1 << PHRASE_KEY_SHIFT) - 1)
             slot = bucket_of(key, slots)
@@ -115,7 +115,7 @@ def _note_phrases(
             if keys[slot] == 0:
                 keys[slot], numbers[slot] = key, word_count + count
                 for word in range(3):
-                    place = np.int64(phrases.values[at] >> np.uint64(8 * word)) & 0xFF
+                    place = wide(phrases.values[at] >> np.uint64(8 * word)) & 0xFF
                     entry = vectors.values[vectors.offsets[row] + place * (place != NO_WORD)]
                     mentions.parts[count, word] = column_of[term_of(entry)] * (place != NO_WORD)
                 count += 1

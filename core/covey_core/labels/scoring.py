@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey_core.arrays import Floats, Ints, Keys
-from covey_core.jit import inlined, kernel
+from covey_core.jit import inlined, kernel, wide
 from covey_core.labels.mentions import Mentions
 
 _PHRASE_BONUS = np.float32(2.4)
@@ -59,7 +59,7 @@ def tally_cluster(mentions: Mentions, first: int, last: int, tallies: Tallies) -
         tallies.weights[subject] += mentions.weights[at]
         tallies.earlier_mentions[at] = tallies.last_mentions[subject]
         tallies.last_mentions[subject] = at
-    return int(np.int64(count))
+    return wide(count)
 
 
 @inlined
@@ -72,7 +72,7 @@ def forget_cluster(tallies: Tallies, count: int) -> None:
 def subject_score(
     tallies: Tallies, subject: int, sampled: int, size: int, total: int
 ) -> np.float32:
-    """How widely and heavily it occurs in a cluster of `size` of the `total` hits, as far as the rest lack it."""
+    """Its spread and weight in `size` of the `total` hits, as far as the rest lack it."""
     holders = np.float32(tallies.holders[subject])
     inside = holders / np.float32(sampled)
     elsewhere = tallies.all_holders[subject] - inside * np.float32(size)

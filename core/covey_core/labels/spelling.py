@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from covey_core.arrays import Bytes, Ints, Ragged, copy_bytes
+from covey_core.arrays import Bytes, Longs, Ragged, copy_bytes
 from covey_core.hashing import same_bytes
-from covey_core.jit import inlined
+from covey_core.jit import inlined, wide
 
 VOTERS = 5
 END_OF_TEXT, END_OF_LIST = 0xFF, 0xFE
@@ -29,11 +29,11 @@ def find_spelling(spellings: Ragged, row: int, place: int) -> int:
     at = np.uint64(spellings.offsets[row])
     for _ in range(place):
         at += np.uint64(spellings.values[at]) + np.uint64(1)
-    return int(np.int64(at))
+    return wide(at)
 
 
 @inlined
-def write_commonest(data: Bytes, spellings: Ints, written: Bytes, at: int) -> int:
+def write_commonest(data: Bytes, spellings: Longs, written: Bytes, at: int) -> int:
     """Write the commonest of some spellings. One that ends in a capital has half a vote."""
     best, most = spellings[0], 0
     for start in spellings:

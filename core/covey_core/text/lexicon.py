@@ -41,7 +41,7 @@ class Census(NamedTuple):
         words, pairs, triples, passages = (
             once_per_document(tokens.offsets, keys) for keys in (word_keys, *repeats)
         )
-        return Census(*map(Tally.count, (words, np.concatenate((pairs, triples)), passages)))
+        return Census(*map(Tally.of_repeats, (words, np.concatenate((pairs, triples)), passages)))
 
 
 class Lexicon(NamedTuple):

@@ -12,7 +12,7 @@ import numpy as np
 
 from covey_core.arrays import Bytes, Ints, Ragged, copy_bytes, frozen
 from covey_core.hashing import bucket_of, hash_bytes, next_slot, same_bytes
-from covey_core.jit import inlined, kernel
+from covey_core.jit import inlined, kernel, wide
 from covey_core.text.clean import WORD_END
 
 MAX_WORD_BYTES = 72
@@ -55,7 +55,7 @@ def _character_kinds() -> Bytes:
 @inlined
 def _decode(data: Bytes, at: int) -> tuple[int, int]:
     """The code point at `at`, and its width in bytes."""
-    first = int(np.int64(data[np.uint64(at)]))
+    first = wide(data[np.uint64(at)])
     if first < 0x80:
         return first, 1
     width = 2 if first < 0xE0 else 3 if first < 0xF0 else 4
@@ -72,7 +72,7 @@ def _kind(data: Bytes, at: int, end: int, kinds: Bytes) -> int:
 
 @inlined
 def _byte(data: Bytes, at: int, end: int) -> int:
-    return int(np.int64(data[at])) if at < end else 0
+    return wide(data[at]) if at < end else 0
 
 
 @inlined

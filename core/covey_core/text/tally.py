@@ -27,7 +27,7 @@ class Tally(NamedTuple):
         return Tally(frozen(keys), frozen(counts), frozen(_make_directory(frozen(keys))))
 
     @staticmethod
-    def count(keys: Hashes, at_least: int = 1) -> "Tally":
+    def of_repeats(keys: Hashes, at_least: int = 1) -> "Tally":
         """Count repeats. Zero stands for no key."""
         distinct, counts = np.unique(keys, return_counts=True)
         is_kept = (counts >= at_least) & (distinct != 0)

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from covey_core.arrays import Bytes, Hashes, Ints, Longs, Ragged, frozen
 from covey_core.hashing import hash_strings
@@ -79,8 +80,8 @@ class ScannedText:
         ]
         keys, roles = map(np.concatenate, zip(*described, strict=True))
         stem_keys, stems = np.unique(keys, return_inverse=True)
-        kept = _keep_meaningful(words, stems, roles)
-        return Tokens(*map(frozen, (*kept, stem_keys, self._fields.values)))
+        kept: Sequence[NDArray[Any]] = _keep_meaningful(words, stems, roles)
+        return Tokens._make(frozen(array) for array in (*kept, stem_keys, self._fields.values))
 
     def _languages(self, analysis: Analysis, named: Sequence[str] | None) -> Longs:
         spoken = np.full(len(self._votes), languages.CODES.index(analysis.language))
@@ -101,6 +102,7 @@ class ScannedText:
         is_used = np.zeros((len(languages.CODES), len(self._folded)), np.bool_)
         is_used.ravel()[cells] = True
         forms = np.cumsum(is_used, dtype=np.int32)[cells] - 1
+        used: list[tuple[str, list[int] | None]]
         used = [(languages.CODES[i], np.flatnonzero(is_used[i]).tolist()) for i in present]
         return self._words._replace(forms=forms), used
 
