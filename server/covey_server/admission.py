@@ -20,8 +20,7 @@ _HEALTH = "/grpc.health.v1.Health/"
 
 class Gate(grpc.ServerInterceptor):
     def __init__(self, settings: Settings, runner: Runner) -> None:
-        self._security, self._max_calls = settings.security, settings.max_calls
-        self._runner = runner
+        self._security, self._runner = settings.security, runner
         message = "The bearer token is missing or wrong. Send 'authorization: Bearer TOKEN'."
         stranger = RefusalError(StatusCode.UNAUTHENTICATED, message, "BAD_CREDENTIALS")
         rpcs = {f"/{SERVICE.full_name}/{rpc}": rpc for rpc in SERVICE.methods_by_name}
@@ -39,7 +38,7 @@ class Gate(grpc.ServerInterceptor):
             headers = dict(handler_call_details.invocation_metadata)
             if not self._security.accepts(str(headers.get("authorization", ""))):
                 return self._stranger.get(path, self._stranger_elsewhere)
-        if self._runner.pool.count >= self._max_calls and path in self._busy:
+        if not self._runner.has_room() and path in self._busy:
             return self._busy[path]
         return continuation(handler_call_details)
 

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from threading import Event, Lock
 
-_RECHECK_SECONDS = 0.02
+_RECHECK_SECONDS = 0.1
 
 
 class LaneFullError(Exception):
@@ -13,13 +13,18 @@ class LaneFullError(Exception):
 
 class Lane:
     def __init__(self, places: int, queue: int) -> None:
-        self._free, self._max_waiting = places, queue
+        self._places, self._free, self._max_waiting = places, places, queue
         self._waiting: deque[Event] = deque()
         self._lock = Lock()
 
     @property
     def has_queue(self) -> bool:
         return bool(self._waiting)
+
+    @property
+    def occupancy(self) -> int:
+        """The calls that are running or waiting."""
+        return self._places - self._free + len(self._waiting)
 
     def enter(self, check: Callable[[], None]) -> None:
         """Take a place, waiting for one unless the queue is full or `check` raises."""

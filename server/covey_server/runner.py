@@ -17,11 +17,13 @@ from covey_server.metrics import Metrics
 from covey_server.pools import Pool, Task
 from covey_server.settings import Settings
 from covey_server.status import RefusalError, as_refusal, status_of
+from covey_server.throttle import Throttle
 
 # A request is read only once it has a thread, so their number bounds the memory for requests.
 THREADS = 24
 SLOW_PLACES, SLOW_QUEUE = 2, 10
 _LARGE_BYTES = 1 << 20
+_BRIEF_WAIT = 0.005  # A call that cannot wait this long says nothing about the queue.
 _NO_DEADLINE = 1e9  # gRPC reports the lack of a deadline as centuries.
 
 
@@ -29,13 +31,17 @@ class Runner:
     def __init__(self, settings: Settings, metrics: Metrics) -> None:
         self._settings, self._metrics, self._metrics_lock = settings, metrics, Lock()
         self._quick_lane, self._slow_lane = Lane(1, THREADS), Lane(SLOW_PLACES, SLOW_QUEUE)
-        self._thread = local()
+        self._thread, self._throttle = local(), Throttle()
         self.pool = Pool(THREADS, self._run_task, metrics.in_flight.set)
 
     def handler(self, rpc: str, method: Method) -> "grpc.RpcMethodHandler[bytes, bytes]":
         handle = partial(self._handle, rpc, method)
         vars(handle)["experimental_thread_pool"] = self.pool
         return grpc.unary_unary_rpc_method_handler(handle)
+
+    def has_room(self) -> bool:
+        is_full = self.pool.count >= self._settings.max_calls
+        return not is_full and self._throttle.allows(self._quick_calls())
 
     def record_refusal(
         self,
@@ -68,7 +74,7 @@ class Runner:
         arrival, seconds = self._thread.arrival, None
         call = Call(context, arrival, self._deadline(context, arrival), self._slow_lane)
         try:
-            call.enter(self._slow_lane if len(data) > _LARGE_BYTES else self._quick_lane)
+            self._take_turn(call, len(data))
             response = method(data, call)
             seconds = perf_counter() - arrival
         except Exception as error:
@@ -81,6 +87,20 @@ class Runner:
         if self._settings.log_calls:
             _log_call(INFO, rpc, "OK", seconds, context, index=call.index, bytes=len(data))
         return response
+
+    def _take_turn(self, call: Call, size: int) -> None:
+        if size > _LARGE_BYTES:
+            call.enter(self._slow_lane)
+            return
+        try:
+            call.enter(self._quick_lane)
+        except RefusalError as refusal:
+            if refusal.code is not grpc.StatusCode.CANCELLED and call.queued > _BRIEF_WAIT:
+                self._throttle.note_late_call(self._quick_calls())
+            raise
+
+    def _quick_calls(self) -> int:
+        return self.pool.count - self._slow_lane.occupancy
 
     def _deadline(self, context: grpc.ServicerContext, arrival: float) -> float:
         allowed = context.time_remaining()

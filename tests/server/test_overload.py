@@ -16,6 +16,7 @@ from covey_server.admission import Gate
 from covey_server.metrics import Metrics
 from covey_server.runner import SLOW_PLACES, SLOW_QUEUE, Runner
 from covey_server.security import Security
+from covey_server.throttle import Throttle
 from servers import Server, wait_until
 
 PATH = "/covey.v1.ClusterService/ClusterSubset"
@@ -143,6 +144,21 @@ def test_a_call_that_has_waited_half_its_time_yields_to_the_next():
         time.sleep(0.8)
         first[0].cancel()
         assert (late.code(), fresh.code()) == (StatusCode.RESOURCE_EXHAUSTED, StatusCode.OK)
+
+
+def test_late_calls_shorten_the_queue_for_a_while(monkeypatch):
+    clock = SimpleNamespace(now=0.0)
+    monkeypatch.setattr("covey_server.throttle.perf_counter", lambda: clock.now)
+    throttle = Throttle()
+    assert throttle.allows(10_000)
+    throttle.note_late_call(60)
+    assert (throttle.allows(29), throttle.allows(30)) == (True, False)
+    clock.now += 1
+    assert (throttle.allows(59), throttle.allows(60)) == (True, False)
+    throttle.note_late_call(2)
+    assert throttle.allows(7)
+    clock.now += 1e6
+    assert throttle.allows(10_000)
 
 
 def test_a_call_without_a_deadline_gets_the_default():
