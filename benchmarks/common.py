@@ -110,3 +110,13 @@ def publish(
         if found != 1:
             sys.exit(f"docs/{page} has no place for the table {name}")
         (DOCS / page).write_text(text, "utf-8")
+
+
+def run_tables(description: str | None, *tables: Callable[[Path, Path, bool], None]) -> None:
+    """The main function of a benchmark whose parts are functions called NAME_table."""
+    by_name = {table.__name__.removesuffix("_table"): table for table in tables}
+    options = parser(description)
+    options.add_argument("--only", nargs="+", choices=by_name, default=list(by_name))
+    arguments = options.parse_args()
+    for name in arguments.only:
+        by_name[name](arguments.data, arguments.work, arguments.write)

@@ -1,0 +1,177 @@
+"""ClusterSubset's time beside scikit-learn's and faiss's, taken in turn on fresh requests."""
+
+import common
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import peers
+import plots
+from covey import Client
+from covey_core import Index, Method, SubsetOptions
+from covey_core.hits import hits_at
+from covey_core.id_table import find_rows
+from covey_core.strings import Strings
+from covey_core.subset import partition
+from quality import read_cases
+
+PAGE = "performance.md"
+ROUNDS = {100: 400, 1000: 200, 15_000: 30, 100_000: 10}
+P = 5
+
+
+class Request(NamedTuple):
+    doc_ids: list[str]
+    ids: Strings
+    rows: np.ndarray
+    """In the index."""
+    peer_rows: np.ndarray
+
+
+class Mixed:
+    def __init__(self, work: Path) -> None:
+        self.index, self.peers = common.mixed_index(work), peers.MixedPeers(work)
+        self._random = np.random.default_rng(0)
+
+    def request(self, doc_ids: list[str]) -> Request:
+        ids = Strings.of(doc_ids)
+        rows = find_rows(self.index.contents.id_table, self.index.ids, ids)
+        return Request(doc_ids, ids, rows, self.peers.rows(doc_ids))
+
+    def random_requests(self, size: int, count: int) -> list[Request]:
+        documents = self.peers.documents
+        draws = (self._random.choice(len(documents), size, replace=False) for _ in range(count))
+        # New strings, as a backend has them after reading its engine's answer.
+        return [
+            self.request(Strings.of([documents[i]["id"] for i in draw]).decode()) for draw in draws
+        ]
+
+    def workloads(self, data: Path) -> Iterator[tuple[str, list[Request]]]:
+        for size, count in ROUNDS.items():
+            yield f"{size:,} random", self.random_requests(size, count)
+        for suite in ("ambient", "news-100", "news-1000", "questions-1000"):
+            yield suite, [self.request(case["doc_ids"]) for case in read_cases(data, suite)] * 3
+
+
+mixed = cache(Mixed)
+
+
+def engine(index: Index, options: SubsetOptions) -> Callable[[Request], object]:
+    """From resolved ids to a partition."""
+    return lambda request: partition(
+        index, hits_at(index, request.ids, request.rows).items, options
+    )
+
+
+def race(
+    ours: Callable, theirs: Callable, workloads: Iterable[tuple[str, list]]
+) -> dict[str, list[float]]:
+    rivals = {"ours": ours, "theirs": theirs}
+    return {name: list(common.in_turn(rivals, inputs).values()) for name, inputs in workloads}
+
+
+def publish_race(name: str, rival: str, times: dict[str, list[float]], write: bool) -> None:
+    rows = [
+        [hits, *map(common.milliseconds, t), f"{t[1] / t[0]:.1f}x"] for hits, t in times.items()
+    ]
+    common.publish(PAGE, name, ["Hits", "Covey, ms", f"{rival}, ms", "Covey's speed"], rows, write)
+
+
+def races_table(data: Path, work: Path, write: bool) -> None:
+    corpus = mixed(work)
+    with common.serving(corpus.index.path) as address, Client(address) as client:
+        calls = race(
+            lambda request: client.cluster_subset(request.doc_ids, p=P),
+            lambda request: corpus.peers.k_means(request.peer_rows, P),
+            corpus.workloads(data),
+        )
+    publish_race("call", "scikit-learn", calls, write)
+    engines = race(
+        engine(corpus.index, SubsetOptions(p=P)),
+        lambda request: corpus.peers.faiss(request.peer_rows, P),
+        corpus.workloads(data),
+    )
+    publish_race("engine", "faiss", engines, write)
+    with plots.panels("speed", 2, work, write) as panels:
+        titles = ("The whole gRPC call", "scikit-learn"), ("The engine alone", "faiss")
+        for axes, times, (title, rival) in zip(panels, (calls, engines), titles, strict=True):
+            lines = np.array(list(times.values())[: len(ROUNDS)]) * 1e3
+            axes.loglog(list(ROUNDS), lines, "o-", label=["Covey", rival])
+            axes.set(title=title, xlabel="hits", ylabel="milliseconds")
+            axes.legend(frameon=False)
+
+
+def growth_table(data: Path, work: Path, write: bool) -> None:
+    """The engines' time as hits and clusters grow."""
+    corpus, sizes, counts = mixed(work), (500, 15_000), (2, 5, 10, 20, 50, 100)
+    rows = []
+    for method in Method:
+        run = engine(corpus.index, SubsetOptions(p=P, method=method))
+        pairs = zip(*(corpus.random_requests(size, 30) for size in sizes), strict=True)
+        rivals = {str(i): lambda pair, i=i, run=run: run(pair[i]) for i in range(2)}
+        few, many = common.in_turn(rivals, pairs).values()
+        rows.append([method.name, *map(common.milliseconds, (few, many)), f"{many / few:.1f}"])
+    common.publish(
+        PAGE, "growth", ["Method", "500 hits, ms", "15,000 hits, ms", "Ratio"], rows, write
+    )
+    rows = []
+    with common.serving(corpus.index.path) as address, Client(address) as client:
+        for size in (100, 1000, 15_000, 100_000):
+            requests = [request.doc_ids for request in corpus.random_requests(size, 20)]
+            times = common.in_turn(
+                {p: partial(client.cluster_subset, p=p) for p in counts}, requests
+            )
+            rows.append(
+                [
+                    f"{size:,}",
+                    *map(common.milliseconds, times.values()),
+                    f"{times[50] / times[5]:.1f}",
+                ]
+            )
+    common.publish(
+        PAGE, "clusters", ["Hits", *(f"p = {p}" for p in counts), "50 over 5"], rows, write
+    )
+
+
+def inline_table(data: Path, work: Path, write: bool) -> None:
+    snippets = common.read_jsonl(data / "ambient" / "docs.jsonl.gz")
+    snippets = [{field: d[field] for field in ("id", "title", "text")} for d in snippets]
+    queries = [snippets[at : at + 100] for at in range(0, len(snippets), 100)] * 3
+    times = {}
+    for name, indexes in (
+        ("with no index", []),
+        ("beside the mixed index", [mixed(work).index.path]),
+    ):
+        with common.serving(*indexes) as address, Client(address) as client:
+            times |= race(
+                lambda hits, client=client: client.cluster_subset(documents=hits, p=P),
+                lambda hits: peers.k_means_from_text(
+                    [f"{d['title']} {d['text']}" for d in hits], P
+                ),
+                [(f"100 snippets, {name}", queries)],
+            )
+    publish_race("inline", "scikit-learn", times, write)
+
+
+def browse_table(data: Path, work: Path, write: bool) -> None:
+    corpus, rows, tokens = mixed(work), [], []
+    with common.serving(corpus.index.path, "--allow-browse") as address, Client(address) as client:
+        while len(clusters := client.browse(tokens, p=P).clusters) == P:
+            rivals = {
+                "browse": lambda _, tokens=tokens: client.browse(tokens, p=P),
+                "subset": lambda request: client.cluster_subset(request.doc_ids, p=P),
+            }
+            times = common.in_turn(rivals, corpus.random_requests(1000, 50)).values()
+            size, longest = sum(c.size for c in clusters), max(len(c.token) for c in clusters)
+            rows.append([len(rows), f"{size:,}", *map(common.milliseconds, times), longest])
+            tokens = [cluster.token for cluster in clusters[:2]]
+    header = ["Step", "Documents gathered", "Browse, ms", "1,000-hit call, ms", "Longest token"]
+    common.publish(PAGE, "browse", header, rows[::3], write)
+
+
+if __name__ == "__main__":
+    common.run_tables(__doc__, races_table, growth_table, inline_table, browse_table)
