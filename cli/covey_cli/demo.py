@@ -26,9 +26,9 @@ _HITS = 1000
 _REPEATS = 21
 
 
-@click.command("demo", context_settings={"ignore_unknown_options": True})
+@click.command("demo")
 @click.argument("words", metavar="[QUERY]...", nargs=-1)
-@count_option("--clusters", "--p", "p", help="How many clusters.  [default: Covey chooses]")
+@count_option("-p", "--p", "--clusters", help="How many clusters.  [default: Covey chooses]")
 @cache_options
 def command(words: tuple[str, ...], p: int | None, cache: Path | None, rebuild: bool) -> None:
     """Search the docstrings of Python, numpy and scipy, and show the topics of the hits.

@@ -79,12 +79,15 @@ def command(
 
 def _listen(port: int) -> socket.socket:
     try:
-        return socket.create_server((_HOST, port))
+        listener = socket.create_server((_HOST, port))
     except OSError as error:
         cause = os.strerror(error.errno or 0)
         raise CoveyError(
             f"Cannot listen on {_HOST}:{port}: {cause}. Choose another with --port."
         ) from None
+    # asyncio does this only for sockets that it makes. Without it, each answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _serve(listener: socket.socket, source: Source, index: Path | None) -> None:

@@ -38,12 +38,12 @@ def test_the_demo_builds_once_and_leaves_no_process(tmp_path):
         assert not [process for process in processes_marked(mark) if is_running(process)]
         return done
 
-    first = demo("--clusters=5")
+    first = demo("-p", "5")
     assert "Reading docstrings" in first.stderr
     assert re.search(r'\d{3} hits for "filter" in [\d,]{5,} docstrings', first.stdout)
     assert re.search(r"found 5 topics in [\d.]+ ms", first.stdout)
 
-    second = demo("-(", "a:b\x1b[31m", os.fsdecode(b"\xff"), "nowherex")
+    second = demo("--", "-(", "a:b\x1b[31m", os.fsdecode(b"\xff"), "nowherex")
     assert not second.stderr
     assert second.stdout.startswith('No hits for "-( a:b [31m \ufffd nowherex"')
 

@@ -97,7 +97,7 @@ def test_a_docstring_is_cut_down_to_prose():
     --------
     Plot it.
     """
-    expected = "Smooth a signal, e.g. a tone", "It uses convolve :\nEdges are mirrored."
+    expected = "Smooth a signal, e.g. a tone", "It uses convolve …\nEdges are mirrored."
     assert split_summary(prose(docstring)) == expected
 
 

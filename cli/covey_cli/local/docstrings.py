@@ -19,7 +19,7 @@ from covey_builder.progress import Progress
 from covey_cli.local.prose import prose, split_summary
 
 NAME = "Docstrings of Python, numpy and scipy"
-AMBIGUOUS_WORDS = ("filter", "window", "root", "tree", "signal", "frame")
+AMBIGUOUS_WORDS = ("filter", "window", "root", "tree", "stream", "frame")
 # The verbs and fillers of every docstring, whatever its subject.
 STOP_WORDS = (
     "calculate", "calculates", "compute", "computes", "default", "false", "given", "optional",
@@ -67,7 +67,8 @@ def _modules() -> Iterator[tuple[str, Path]]:
     roots += [Path(spec.origin or "").parent for spec in map(find_spec, _PACKAGES) if spec]
     for root in roots:
         if root.with_suffix(".py").is_file():
-            yield root.name, root.with_suffix(".py")
+            # `_pydecimal` and `_pyio` are the Python twins of modules written in C.
+            yield root.name.removeprefix("_py"), root.with_suffix(".py")
         for path in sorted(root.rglob("*.py")):
             parts = path.relative_to(root).with_suffix("").parts
             if _SKIPPED.isdisjoint(parts):

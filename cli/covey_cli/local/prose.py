@@ -9,15 +9,16 @@ _NOISE = [
     re.compile(pattern, re.MULTILINE)
     for pattern in (
         r"^ *>>>.*(?:\n *\S.*)*",  # an example and its output
-        r"^( *)\.\. .*" + _INDENTED_LINES,  # a directive: a formula, a citation, a version
+        r"^( *)\.\. .*" + _INDENTED_LINES,  # a directive, such as a citation
         r"^[\w*, ]+ :(?: .*)?$",  # a parameter's name and type
         r"^(?:Examples?|For example|Usage):\s*$",
         r"\A\s*[\w.]+\([^()]*(?:\([^()]*\)[^()]*)*\).*\n",  # a signature
         r"^.*(?:[-=+*#]{4}|[|] .* [|]).*$",  # a rule or a table's row
-        r":(?:math|ref):`[^`]*`|\[\w+\]_|%\(\w+\)s|\{\w+\}|<?https?://\S+",
+        r" ?\[\w+\]_|%\(\w+\)s|\{\w+\}|<?https?://\S+",
         r":\w+:(?=`)|:(?:param|returns?|raises?)\b|`~|`_*|\*",
     )
 ]
+_FORMULA = re.compile(r":(?:math|ref):`[^`]*`|^( *)\.\. math::.*" + _INDENTED_LINES, re.MULTILINE)
 _LITERAL_BLOCK = re.compile(r"^( *)(?!\.\.)(\S.*)::$" + _INDENTED_LINES, re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[\w)]{2})\.\s+(?=[A-Z])|\.?\n")
 _ENOUGH = 300  # characters
@@ -28,7 +29,7 @@ def prose(docstring: str) -> str:
     opening, *rest = _HEADING.split(inspect.cleandoc(docstring))
     sections = zip(rest[::2], rest[1::2], strict=True)
     text = "\n\n".join([opening, *(body for name, body in sections if name == "Notes")])
-    text = _LITERAL_BLOCK.sub(r"\1\2:\n", text)
+    text = _LITERAL_BLOCK.sub(r"\1\2 …\n", _FORMULA.sub("…", text))
     for noise in _NOISE:
         text = noise.sub("", text)
     return "\n".join(filter(None, (" ".join(part.split()) for part in re.split(r"\n\s*\n", text))))

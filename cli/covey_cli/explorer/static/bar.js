@@ -9,7 +9,8 @@ import { milliseconds, named } from "./words.js";
 /** `trail` has the labels that each step gathered. */
 export function showTrail(about, trail = []) {
   const now = state();
-  const names = [now.q ? `“${now.q}”` : about.name, ...trail.map((l) => l.map(named).join(" + "))];
+  const steps = trail.map((labels) => labels.map(named).join(" + "));
+  const names = [now.q ? `“${now.q}”` : about.name, ...steps];
   const crumbs = names.map((name, depth) =>
     crumb(name, depth < trail.length && rewound(now, depth)),
   );
@@ -17,8 +18,8 @@ export function showTrail(about, trail = []) {
   byId("trail").replaceChildren(...crumbs);
   document.title = `${names.at(-1)} · Covey`;
 
-  const words = now.q || trail.length ? [] : about.suggestions;
-  const links = words.map((q) => element("a", { className: "chip", ...linkTo(searched(now, q)) }, q));
+  const link = (q) => element("a", { className: "chip", ...linkTo(searched(now, q)) }, q);
+  const links = now.q || trail.length ? [] : about.suggestions.map(link);
   byId("suggestions").replaceChildren(...(links.length ? ["Try", ...links] : []));
 }
 

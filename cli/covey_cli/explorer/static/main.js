@@ -22,8 +22,9 @@ onNavigate(async (afresh) => {
   byId("main").ariaBusy = true;
   try {
     about ??= await get("api/about", signal);
-    if (afresh || shown.place !== placeOf(state())) await visit(signal);
-    else showPicked();
+    const isOnScreen = shown.place === placeOf(state()) && byId("notice").hidden;
+    if (isOnScreen && !afresh) showPicked();
+    else await visit(signal);
     linkExports();
     if (shown.view.size) await showHits(shown.view, signal);
   } catch (error) {
