@@ -59,6 +59,7 @@ def build(
     """Index the documents and publish the index at `out`, or leave `out` as it was."""
     language = checked_language(options.language)
     with open_job(Path(out), options, progress) as job:
+        job.publication.check_replaceable()
         model = open_model(options.embed, job.budget)
         corpus = job.read(batches)
         if not corpus.size:

@@ -37,6 +37,12 @@ class Publication:
     def draft(self) -> Path:
         return self.scratch / "draft"
 
+    def check_replaceable(self) -> None:
+        if self.target.exists() and not (self.target.is_file() and looks_like_index(self.target)):
+            raise CoveyError(
+                f"{self.target} exists and is not an index. Remove it, or choose another name."
+            )
+
     def check_size(self, document_count: int) -> None:
         """Refuse what looks like the index of a cut-off export."""
         try:
@@ -77,7 +83,7 @@ class Publication:
 def publishing(target: Path, is_shared: bool, progress: Progress) -> Iterator[Publication]:
     """Wait until no one else writes `target`. Other users see work files only if `is_shared`."""
     target = target.resolve()
-    publication = Publication(target, target.with_name(f".{target.name}.work"))
+    publication = Publication(target, target.parent / f".{target.name}.work")
     try:
         _check_target(target)
         with _locked(publication.folder, 0o777 if is_shared else 0o700, progress):
@@ -117,8 +123,8 @@ def _cause(error: Exception) -> str:
 def _check_target(target: Path) -> None:
     if not target.parent.is_dir():
         raise CoveyError(f"Cannot write {target}: the folder {target.parent} does not exist.")
-    if target.exists() and not (target.is_file() and looks_like_index(target)):
-        raise CoveyError(f"{target} exists and is not an index. Remove it, or choose another name.")
+    if target.is_dir():
+        raise CoveyError(f"{target} is a folder, but an index is one file.")
 
 
 @contextmanager

@@ -2,10 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,7 +14,7 @@ from covey_builder.tree_stages import WORDLESS, find_copies, slices
 from covey_builder.writing import DIGESTS
 from covey_core.arrays import Keys, Ragged, take_rows
 from covey_core.collection import MAX_PHRASES, NO_WORD, Collection, fingerprints
-from covey_core.container import Container, checksum
+from covey_core.container import checksum
 from covey_core.entries import COMPANIONS, MAX_VECTOR_TERMS, MAX_WEIGHT, WEIGHT_BITS
 from covey_core.errors import IndexFileError
 from covey_core.hierarchy import FAN_OUT, MAX_CENTROID_TERMS
@@ -32,21 +30,13 @@ def verify(path: str | os.PathLike[str], progress: Progress = silent) -> Index:
     """Open an index and check all of it. Raises IndexFileError at the first fault."""
     checks = [_sums, _shapes, _ids, _vocabulary, _documents, _hierarchy, _summaries]
     progress("Verifying", 0, len(checks))
-    container = Container(Path(path))
-    try:
-        index = Index(container)
-    except (KeyError, msgspec.DecodeError) as error:
-        raise _unsound(path, f"a part is missing or malformed ({error})") from error
+    index = Index.open(path)
     for done, check in enumerate(checks, 1):
         for holds, fault in check(index):
             if not np.all(holds):
-                raise _unsound(path, fault)
+                raise IndexFileError(f"{path} is unsound: {fault}. Rebuild it with `covey build`.")
         progress("Verifying", done, len(checks))
     return index
-
-
-def _unsound(path: object, fault: str) -> IndexFileError:
-    return IndexFileError(f"{path} is unsound: {fault}. Rebuild it with `covey build`.")
 
 
 def _sums(index: Index) -> Claims:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from covey_core.arrays import Floats, Hashes, Keys, Ragged
 from covey_core.collection import Collection
 from covey_core.container import FORMAT_VERSION, Container
+from covey_core.errors import IndexFileError
 from covey_core.hierarchy import Hierarchy
 from covey_core.strings import Strings
 from covey_core.text.lexicon import Lexicon
@@ -88,8 +89,14 @@ class Index:
     def __init__(self, container: Container) -> None:
         self.container = container
         self.path, self.file, self.stat = container.path, container.file, container.stat
-        self.info = msgspec.json.decode(container.settings, type=IndexInfo)
-        self.contents = assemble(Contents, container.arrays)
+        try:
+            self.info = msgspec.json.decode(container.settings, type=IndexInfo)
+            self.contents = assemble(Contents, container.arrays)
+        except (KeyError, msgspec.DecodeError) as error:
+            raise IndexFileError(
+                f"{self.path} is unsound: a part is missing or malformed ({error}). "
+                "Rebuild it with `covey build`."
+            ) from error
         self.documents, self.hierarchy = self.contents.documents, self.contents.hierarchy
         self.ids = Strings.of_rows(self.documents.ids)
         self.document_count = self.documents.size
