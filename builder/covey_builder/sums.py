@@ -20,12 +20,13 @@ def sum_vectors(vectors: Ragged, members: Ragged, scales: Floats, read: int, kep
 
 
 @inlined
-def _write_unit_vector(weights: Floats, terms: Ints, entries: Keys) -> None:
+def write_vector(weights: Floats, terms: Ints, length: float, entries: Keys) -> None:
+    """Write the weights as entries, scaled to a `length` of at most 1."""
     square = 0.0
     for weight in weights:
         square += weight * weight
     for i in range(terms.size):
-        entries[i] = pack(terms[i], weights[i] / np.sqrt(square))
+        entries[i] = pack(terms[i], length * weights[i] / np.sqrt(square))
 
 
 @kernel
@@ -47,6 +48,6 @@ def _sum_vectors(
         for term in terms[:count]:
             found = keep_best(best_weights, best_terms, found, weights[term], term)
             weights[term] = 0
-        _write_unit_vector(best_weights[:found], best_terms[:found], entries[offsets[i] :])
+        write_vector(best_weights[:found], best_terms[:found], 1.0, entries[offsets[i] :])
         offsets[i + 1] = offsets[i] + found
     return Ragged(offsets, entries[: offsets[-1]])

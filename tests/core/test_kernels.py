@@ -67,7 +67,7 @@ def test_sample(index, with_companions):
             table, (np.arange(len(table))[:, None], companions >> 8), (companions & 255) / 255
         )
         assert table.any()
-        expected += 1.5 * (expected * (holders == 1)) @ table
+        expected += 0.63 * (expected * (holders == 1)) @ table
     expected *= (1 - holders / (ROWS.size + 1)) ** 2 * masses[:, None]
     assert sorted(sample.terms[1:]) == np.flatnonzero(holders > 1).tolist()
     np.testing.assert_allclose(matrix[:, 1:], expected[:, sample.terms[1:]], atol=1e-5)

@@ -23,7 +23,7 @@ _IN_A_CACHE_LINE = 16
 _STAND_INS, _FEW_STAND_INS = 8, 4
 """How many of a row's lone terms give way to companions."""
 _MANY_ENTRIES = 16_000
-_COMPANION_WEIGHT = np.float32(1.5)
+_COMPANION_WEIGHT = np.float32(0.63)
 
 
 NO_COMPANIONS = frozen(np.zeros((0, COMPANIONS), np.uint32))
