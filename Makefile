@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo screenshots test test-deploy test-opensearch lint
+.PHONY: benchmarks demo screenshots test test-deploy test-opensearch lint
 
 demo: $(VENV)/.covey
 	$(BIN)/covey demo $(QUERY)
@@ -25,6 +25,12 @@ test-opensearch: $(VENV)/.test $(OPENSEARCH)/bin/opensearch
 $(OPENSEARCH)/bin/opensearch:
 	micromamba create --yes --quiet --prefix $(OPENSEARCH) --channel conda-forge opensearch=3.5
 	mkdir -p $(OPENSEARCH)/libexec/opensearch/plugins
+
+DATA ?= data
+WORK ?= work
+
+benchmarks: $(VENV)/.bench
+	$(BIN)/python benchmarks/everything.py $(DATA) $(WORK) --write
 
 screenshots: $(VENV)/.test
 	$(BIN)/python tests/screenshots.py

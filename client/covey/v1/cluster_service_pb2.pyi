@@ -142,7 +142,7 @@ class ClusterSubsetRequest(_message.Message):
     """
     cutoff: _builtins.int
     """Optional. A node with at most this many hits is replaced by those hits (the
-    paper's c). From 0 to 100; unset means 1, and 0 gives the paper's Table 1.
+    paper's c). From 0 to 100; unset means 1, which gives the paper's Table 1.
     """
     index: _builtins.str
     """The index's file name without its suffix. Required only if several are served."""
