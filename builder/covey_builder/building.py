@@ -69,15 +69,15 @@ def build(
         check_embeddings(corpus, model, job.budget)
         analysis = choose_analysis(corpus, language, options.stop_words)
         info = IndexInfo(analysis=analysis, has_titles=options.titles, embedding_model=model)
-        with job.workspace(corpus, corpus.size, info) as work:
+        with job.workspace(corpus, corpus.load, info) as work:
             return publish(_index(corpus, info, work), info, corpus, job, work)
 
 
 def _index(corpus: Corpus, info: IndexInfo, work: Workspace) -> Parts:
     embedded, projection = embed(corpus, info.embedding_model, work)
-    analysed = analyse_text(corpus, info.analysis, work)
+    analysed = analyse_text(corpus, info, work)
     lexicon = count_words(analysed, corpus.size, work)
-    described = make_vectors(corpus, analysed, embedded, lexicon, corpus.size, info, work)
+    described = make_vectors(analysed, embedded, lexicon, corpus.size, work)
 
     vectors, terms = described.part(Ragged, "documents/vectors"), _all(lexicon.load().terms)
     space = survey(vectors, _copies(described.load().documents), terms.size, work)

@@ -58,7 +58,7 @@ def embed(
     corpus: Corpus, model: str, work: Workspace, known: Floats | None = None
 ) -> tuple[list[Stored[Reduced]], Floats]:
     """Each shard's reduced embeddings, if any, and the projection: `known`, or a fitted one."""
-    if not (model or corpus.embedding_width):
+    if not corpus.size or not (model or corpus.embedding_width):
         return [], frozen(np.empty((0, 0), np.float32))
     sources: list[list[Source]] = [[shard] for shard in corpus.shards]
     if model:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from covey_builder.batch import Batch
 from covey_builder.executors import require_dask
-from covey_builder.memory import Budget
+from covey_builder.memory import Budget, Load
 from covey_builder.options import RunOptions
 from covey_builder.progress import Progress
 from covey_builder.publishing import Publication, publishing
@@ -26,10 +26,10 @@ class Job:
         return gather(batches, self.publication.scratch, self.budget, self.options.keep_last)
 
     def workspace(
-        self, corpus: Corpus, document_count: int, *inputs: object
+        self, corpus: Corpus, load: Load, *inputs: object
     ) -> AbstractContextManager[Workspace]:
         """Resumes an earlier run that had the same corpus and other `inputs`."""
-        workers = self.budget.workers_for(document_count, corpus.largest_shard)
+        workers = self.budget.admit(load)
         key = corpus.checksums, inputs
         results, scheduler = self.publication.results, self.options.scheduler
         return open_workspace(results, key, workers, scheduler, self.progress)

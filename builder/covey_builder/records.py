@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey_builder.batch import Batch
-from covey_builder.memory import Budget
+from covey_builder.memory import Budget, Load
 from covey_builder.stored import Stored, whole
 from covey_core.arrays import (
     Flags,
@@ -28,6 +28,8 @@ from covey_core.id_table import make_id_table
 from covey_core.strings import Strings
 
 MAX_DOCUMENTS = 1_000_000_000
+_NO_LOAD = Load()
+_WEIGHT_FOR_A_VOCABULARY_BYTE = 12
 _ODD_FACTOR = 0x9E3779B97F4A7C15
 _BYTES_FOR_A_DOCUMENT = 100
 """What a document costs besides its text, which bounds a shard of very short ones."""
@@ -85,7 +87,7 @@ class Corpus:
     shards: list[Stored[Records]] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)
     checksums: list[str] = field(default_factory=list)
-    largest_shard: int = 0
+    load: Load = _NO_LOAD
     embedding_width: int = 0
     repeated: int = 0
     """The documents that gave way to a later one with the same id."""
@@ -102,7 +104,9 @@ class Corpus:
         self.checksums.append(shard.save(whole(records)))
         self.shards.append(shard)
         self.sizes.append(records.size)
-        self.largest_shard = max(self.largest_shard, int(records.weights().sum()))
+        weight, (documents, table_bytes, largest) = int(records.weights().sum()), self.load
+        table_bytes += records.ids.values.size + weight // _WEIGHT_FOR_A_VOCABULARY_BYTE
+        self.load = Load(documents + records.size, table_bytes, max(largest, weight))
         self.embedding_width = records.embeddings.shape[1]
 
 
@@ -111,7 +115,7 @@ def gather(batches: Iterable[Batch], folder: Path, budget: Budget, keep_last: bo
     origins, corpus = _Origins(), Corpus()
     for number, records in enumerate(_cut(origins.note(batches), budget.shard_bytes)):
         corpus.append(Stored(Records, folder / f"{number:06}-records"), records)
-    budget.admit(corpus.size, corpus.largest_shard)
+    budget.admit(corpus.load)
     ids = corpus.ids()
     firsts = make_id_table(ids)[1]
     repeats = np.flatnonzero(firsts != np.arange(firsts.size)).astype(np.int32)

@@ -9,7 +9,7 @@ from covey_builder.embedding_stages import Reduced
 from covey_builder.records import Corpus, Records, decoded
 from covey_builder.stored import Stored
 from covey_builder.workspace import Workspace, discard
-from covey_core.arrays import Hashes
+from covey_core.arrays import Hashes, Ragged
 from covey_core.collection import Collection, stored_titles
 from covey_core.index import IndexInfo
 from covey_core.strings import Strings
@@ -23,6 +23,9 @@ _LANGUAGE_SAMPLE_CHARACTERS = 2000
 
 
 class Analysed(NamedTuple):
+    ids: Ragged
+    titles: Ragged
+    digests: Hashes
     tokens: Tokens
     census: Census
 
@@ -50,8 +53,9 @@ def choose_analysis(corpus: Corpus, language: str, stop_words: tuple[str, ...]) 
     return Analysis(ScannedText(titles, texts).main_language(), detect=True, stop_words=stop_words)
 
 
-def analyse_text(corpus: Corpus, analysis: Analysis, work: Workspace) -> list[Stored[Analysed]]:
-    return work.map("Finding words", Analysed, analyse, [(s, analysis) for s in corpus.shards])
+def analyse_text(corpus: Corpus, info: IndexInfo, work: Workspace) -> list[Stored[Analysed]]:
+    tasks = [(shard, info.analysis, info.has_titles) for shard in corpus.shards]
+    return work.map("Finding words", Analysed, analyse, tasks, consumes=True)
 
 
 def count_words(analysed: list[Stored[Analysed]], size: int, work: Workspace) -> Stored[Lexicon]:
@@ -59,23 +63,28 @@ def count_words(analysed: list[Stored[Analysed]], size: int, work: Workspace) ->
 
 
 def make_vectors(
-    corpus: Corpus, analysed: list[Stored[Analysed]], embedded: list[Stored[Reduced]],
-    lexicon: Stored[Lexicon], document_count: int, info: IndexInfo, work: Workspace,
+    analysed: list[Stored[Analysed]], embedded: list[Stored[Reduced]], lexicon: Stored[Lexicon],
+    document_count: int, work: Workspace,
 ) -> Stored[Described]:  # fmt: skip
-    """All that the index keeps of the corpus's documents. Their text leaves the disk."""
-    shards = zip_longest(corpus.shards, analysed, embedded)
-    tasks = [(*shard, lexicon, document_count, info.has_titles) for shard in shards]
-    described = work.map("Making vectors", Described, describe, tasks)
-    discard([*corpus.shards, *analysed, *embedded])
+    """All that the index keeps of the documents. With that, their text leaves the disk."""
+    tasks = [(*shard, lexicon, document_count) for shard in zip_longest(analysed, embedded)]
+    described = work.map("Making vectors", Described, describe, tasks, consumes=True)
+    discard(embedded)
     return work.pool("Making vectors", described)
 
 
-def analyse(shard: Stored[Records], analysis: Analysis) -> Analysed:
+def analyse(shard: Stored[Records], analysis: Analysis, has_titles: bool) -> Analysed:
     records = shard.load()
+    titles = decoded(records.titles)
     languages = decoded(records.languages) if records.languages.values.size else None
-    scanned = ScannedText(decoded(records.titles), decoded(records.texts))
-    tokens = scanned.tokens(analysis, languages)
-    return Analysed(tokens, Census.of(tokens, Repeats.of(tokens)))
+    tokens = ScannedText(titles, decoded(records.texts)).tokens(analysis, languages)
+    return Analysed(
+        ids=records.ids,
+        titles=stored_titles(titles if has_titles else [""] * records.size),
+        digests=records.digests(),
+        tokens=tokens,
+        census=Census.of(tokens, Repeats.of(tokens)),
+    )
 
 
 def learn_lexicon(shards: list[Stored[Analysed]], document_count: int) -> Lexicon:
@@ -83,11 +92,10 @@ def learn_lexicon(shards: list[Stored[Analysed]], document_count: int) -> Lexico
 
 
 def describe(
-    shard: Stored[Records], analysed: Stored[Analysed], embedded: Stored[Reduced] | None,
-    lexicon: Stored[Lexicon], document_count: int, has_titles: bool,
+    analysed: Stored[Analysed], embedded: Stored[Reduced] | None, lexicon: Stored[Lexicon],
+    document_count: int,
 ) -> Described:  # fmt: skip
-    records, tokens = shard.load(), analysed.load().tokens
+    ids, titles, digests, tokens, _ = analysed.load()
     wording = vectorise(tokens, Repeats.of(tokens), [lexicon.load()], document_count)
-    titles = stored_titles(decoded(records.titles) if has_titles else [""] * records.size)
-    embeddings = embedded.load().embeddings if embedded else np.empty((records.size, 0), np.int8)
-    return Described(Collection(records.ids, titles, *wording, embeddings), records.digests())
+    embeddings = embedded.load().embeddings if embedded else np.empty((ids.row_count, 0), np.int8)
+    return Described(Collection(ids, titles, *wording, embeddings), digests)

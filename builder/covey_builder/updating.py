@@ -12,7 +12,7 @@ from covey_builder.batch import Batch
 from covey_builder.building import Summary, publish
 from covey_builder.embedding_stages import check_embeddings, embed, open_model
 from covey_builder.jobs import open_job
-from covey_builder.memory import Budget
+from covey_builder.memory import Budget, Load
 from covey_builder.options import RunOptions
 from covey_builder.picking import Picked, picked_blocks
 from covey_builder.progress import Progress, silent
@@ -40,7 +40,7 @@ from covey_core.collection import Collection, Wording, fingerprints
 from covey_core.container import checksum
 from covey_core.errors import CoveyError
 from covey_core.id_table import find_rows
-from covey_core.index import Contents, Index, IndexInfo
+from covey_core.index import Contents, Index, IndexInfo, named_arrays
 from covey_core.strings import Strings
 from covey_core.text.lexicon import Lexicon
 from covey_core.text.tally import ABSENT, Tally
@@ -79,7 +79,7 @@ def update(
         if corpus.size or removed.size:
             info = _next_info(index.info, model, corpus.size - replaced.size, removed.size)
             inputs = info, checksum(removed)
-            with job.workspace(corpus, index.document_count + corpus.size, *inputs) as work:
+            with job.workspace(corpus, _load(index, corpus.load), *inputs) as work:
                 parts = _merge(index, corpus, removed, info, work)
                 summary = publish(parts, info, corpus, job, work)
     added, deleted = corpus.size - replaced.size, removed.size - replaced.size
@@ -94,12 +94,12 @@ def needs_rebuild(summary: Summary) -> bool:
 def _merge(index: Index, corpus: Corpus, removed: Ints, info: IndexInfo, work: Workspace) -> Parts:
     old, size = index.contents, index.document_count - removed.size + corpus.size
     lost = count_holders(old.documents.vectors, removed, index.term_count)
-    analysed = analyse_text(corpus, info.analysis, work)
+    embedded, _ = embed(corpus, info.embedding_model, work, old.projection)
+    analysed = analyse_text(corpus, info, work)
     lexicon = work.run_here(Lexicon, learn, old.vocabulary, lost, analysed, size)
     parts = [Described(old.documents, index.container.arrays[DIGESTS])]
     if corpus.size:
-        embedded, _ = embed(corpus, info.embedding_model, work, old.projection)
-        added = make_vectors(corpus, analysed, embedded, lexicon, size, info, work)
+        added = make_vectors(analysed, embedded, lexicon, size, work)
         parts.append(_with_known_wording(parts[0], added, work).load())
 
     documents, term_count = [part.documents for part in parts], lexicon.load().terms.size
@@ -117,6 +117,12 @@ def _rows_of(ids: Strings, index: Index) -> Ints:
     rows = find_rows(index.contents.id_table, index.ids, ids)
     known: Ints = rows[rows != UNKNOWN]
     return known
+
+
+def _load(index: Index, added: Load) -> Load:
+    tables = [array for _, array in named_arrays(index.contents.vocabulary)] + [index.ids.data]
+    table_bytes = added.table_bytes + sum(table.nbytes for table in tables)
+    return Load(added.documents + index.document_count, table_bytes, added.largest_shard)
 
 
 def _next_info(info: IndexInfo, model: str, added: int, removed: int) -> IndexInfo:

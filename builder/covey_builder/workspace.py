@@ -46,19 +46,26 @@ class Workspace:
 
     def map(
         self, title: str, kind: type[Part], stage: Callable[..., Part | Blocks],
-        tasks: Iterable[Sequence[Any]],
+        tasks: Iterable[Sequence[Any]], consumes: bool = False,
     ) -> list[Stored[Part]]:  # fmt: skip
-        """Call `stage` on the workers with each tuple of arguments."""
-        results, futures = [], list[Future[None]]()
+        """Call `stage` on the workers with each tuple of arguments.
+
+        If it `consumes` the first of them, that is discarded as soon as its task is done.
+        """
+        results, futures = [], dict[Future[None], Sequence[Any]]()
         try:
             for arguments in tasks:
                 results.append(stored := self._next(kind, stage.__name__))
-                if not stored.is_done():
-                    futures.append(self._executor.submit(_run, stage, arguments, stored))
+                spent = arguments[:1] if consumes else ()
+                if stored.is_done():
+                    discard(spent)
+                else:
+                    futures[self._executor.submit(_run, stage, arguments, stored)] = spent
             if futures:
                 self.progress(title, len(results) - len(futures), len(results))
             for done, future in enumerate(as_completed(futures), len(results) - len(futures) + 1):
                 future.result()
+                discard(futures[future])
                 self.progress(title, done, len(results))
         finally:
             for future in futures:

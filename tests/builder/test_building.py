@@ -121,7 +121,7 @@ def test_the_summary_counts_what_was_left_out(corpus, path, covey, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("size", "cause"), [("100M", "allows 100 MB, but this job needs at least"), ("8", "not a size")]
+    ("size", "cause"), [("100M", "allows 100 MB, but this job needs about"), ("8", "not a size")]
 )
 def test_a_budget_that_cannot_work_is_refused_before_reading(path, covey, size, cause):
     result = covey("build", "-", "--out", path, "--memory", size, stdin="not read")
@@ -131,7 +131,7 @@ def test_a_budget_that_cannot_work_is_refused_before_reading(path, covey, size, 
 
 def test_a_corpus_too_large_for_the_budget_is_refused(path):
     documents = [(str(n), "", "word") for n in range(300_000)]
-    with pytest.raises(CoveyError, match="300,000 documents need at least"):
+    with pytest.raises(CoveyError, match="300,000 documents need about"):
         build_index(documents, path, memory=520_000_000)
     assert not any(path.parent.iterdir())
 
