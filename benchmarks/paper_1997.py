@@ -5,6 +5,8 @@ import common
 import random
 import re
 import statistics
+import time
+import timeit
 from collections.abc import Iterator
 from functools import cache
 from itertools import combinations, islice
@@ -16,9 +18,18 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 from sklearn.preprocessing import normalize
 
 from covey_cli.eval_files import read_qrels
-from covey_cli.eval_methods import UNCLUSTERED_LIST, answerable, best_cluster_precisions, cluster
-from covey_core import Index
+from covey_cli.eval_methods import (
+    SUBSET_METHODS,
+    UNCLUSTERED_LIST,
+    answerable,
+    best_cluster_precisions,
+)
+from covey_core import Index, SubsetOptions
 from covey_core.evaluation import CUTOFFS, Comparison, Precisions, compare
+from covey_core.hits import resolve
+from covey_core.options import never_stop
+from covey_core.strings import Strings
+from covey_core.subset import partition
 from plots import panels
 from vrca_speed import PAGE, tf_idf
 
@@ -66,7 +77,8 @@ def judge(folder: Path, work: Path) -> Results:
 
 
 def verdict(outcome: Comparison) -> str:
-    text = f"{outcome.better}/{outcome.equal}/{outcome.worse}, {outcome.p_value:.3f}"
+    p_value = f"{outcome.p_value:.3f}" if outcome.p_value >= 0.001 else "< 0.001"
+    text = f"{outcome.better}/{outcome.equal}/{outcome.worse}, {p_value}"
     return f"**{text}**" if outcome.p_value < 0.05 else text
 
 
@@ -99,9 +111,13 @@ def long_rankings(index: Index) -> Iterator[list[str]]:
 
 
 def clustering_time(index: Index, method: str, hits: list[str]) -> float:
-    """Milliseconds from ids to a partition: the paper times no labels."""
-    runs = [cluster(index, method, hits, P, method).seconds for _ in range(3)]
-    return 1e3 * min(seconds["resolve"] + seconds["cluster"] for seconds in runs)
+    """Milliseconds of CPU time from ids to a partition: the paper times no labels."""
+    ids, options = Strings.of(hits), SubsetOptions(p=P, **SUBSET_METHODS[method])
+
+    def run() -> None:
+        partition(index, resolve(index, ids, (), never_stop).items, options)
+
+    return 1e3 * min(timeit.repeat(run, timer=time.process_time, repeat=3, number=1))
 
 
 def time_figures(work: Path, write: bool) -> None:

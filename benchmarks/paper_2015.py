@@ -118,9 +118,9 @@ def measure(corpus: Corpus, method: Method) -> list[str]:
     """Means over SEEDS runs, or over as many as start within SECONDS_EACH."""
     runs, seconds = [], []
     while len(runs) < SEEDS and sum(seconds) < SECONDS_EACH:
-        started = time.perf_counter()
+        started = time.process_time()
         runs.append(method(corpus, len(runs)))
-        seconds.append(time.perf_counter() - started)
+        seconds.append(time.process_time() - started)
     scores = [
         f"{statistics.fmean(score(corpus.topics, groups) for groups in runs):.3f}"
         for score in (normalized_mutual_info_score, adjusted_rand_score, rand_score)
@@ -145,7 +145,7 @@ def compare(corpus: Corpus, marker: str, write: bool) -> None:
         "LDA": lda,
     }
     rows = [[name, *measure(corpus, method)] for name, method in methods.items()]
-    header = ["Method", "NMI", "ARI", "Rand index", "Clusters", "Seconds", "Runs"]
+    header = ["Method", "NMI", "ARI", "Rand index", "Clusters", "CPU seconds", "Runs"]
     common.publish(PAGE, marker, header, rows, write)
 
 
@@ -164,7 +164,7 @@ def sweep(corpora: list[Corpus], work: Path, write: bool) -> None:
                 axes.semilogx(MAX_FEATURES, scores, marker="o", markersize=4, label=name)
             axes.axvline(300, color="grey", linestyle=":")
             axes.set_xticks(ticks := [10, 30, 100, 300, 1000], ticks)
-            axes.set(title=corpus.name, xlabel="max_features", ylim=(0.2, 0.8))
+            axes.set(title=corpus.name, xlabel="max_features", ylim=(0.4, 0.8))
         row[0].set_ylabel("NMI")
         row[0].legend(frameon=False, loc="lower right")
     common.publish(PAGE, "2015-sweep", ["Corpus", "VRCA", *map(str, MAX_FEATURES)], rows, write)
