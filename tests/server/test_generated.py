@@ -87,11 +87,12 @@ class Generator:
         return tokens
 
 
-@pytest.mark.parametrize("boundscheck", ["0", "1"])
+@pytest.mark.parametrize("boundscheck", [False, True])
 def test_generated_requests_and_damaged_files(index_path, corpus, tmp_path, boundscheck):
     path = publish(index_path, tmp_path / "served.covey")
+    env = {"NUMBA_BOUNDSCHECK": "1"} if boundscheck else {}
     with (
-        Server(path, "--allow-browse", env={"NUMBA_BOUNDSCHECK": boundscheck}) as server,
+        Server(path, "--allow-browse", env=env) as server,
         server.client() as client,
         grpc.insecure_channel(server.address) as channel,
     ):
@@ -104,7 +105,7 @@ def test_generated_requests_and_damaged_files(index_path, corpus, tmp_path, boun
         for _ in range(5):
             tokens += [cluster.token for cluster in client.browse(tokens[-1:], p=4).clusters]
         codes = Counter()
-        for seed in range(int(boundscheck) * REQUESTS, (int(boundscheck) + 1) * REQUESTS):
+        for seed in range(boundscheck * REQUESTS, (boundscheck + 1) * REQUESTS):
             rpc, data = Generator(seed, corpus, tokens).request()
             call = channel.unary_unary(f"/covey.v1.ClusterService/{rpc}").future(data, 100)
             assert call.code() in EXPECTED, f"seed {seed}, {rpc}: {server.log().splitlines()[-1]}"
