@@ -47,9 +47,10 @@ class Ragged(NamedTuple):
     @staticmethod
     def of_texts(texts: Sequence[str]) -> "Ragged":
         """One row of UTF-8 for each text."""
-        encoded = [text.encode() for text in texts]
-        data = np.frombuffer(b"".join(encoded), np.uint8)
-        return Ragged.of(offsets_of(list(map(len, encoded))), data)
+        joined = "".join(texts)
+        rows = texts if joined.isascii() else list(map(str.encode, texts))
+        lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+        return Ragged.of(offsets_of(lengths), np.frombuffer(joined.encode(), np.uint8))
 
     @staticmethod
     def join(parts: "Sequence[Ragged]") -> "Ragged":

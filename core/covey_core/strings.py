@@ -20,11 +20,15 @@ class Strings(NamedTuple):
 
     @staticmethod
     def of(texts: Sequence[str]) -> "Strings":
-        data = np.frombuffer("\0".join(texts).encode() + b"\0", np.uint8)
-        ends = np.flatnonzero(data == 0)
-        if ends.size != len(texts):  # The separator is in use.
-            return Strings.of_rows(Ragged.of_texts(texts))
-        return Strings(data, frozen(np.concatenate(([0], ends[:-1] + 1))), frozen(ends))
+        strings = Strings.of_lines("\n".join(texts) + "\n")  # Quickest, if no text has two lines.
+        return strings if strings.size == len(texts) else Strings.of_rows(Ragged.of_texts(texts))
+
+    @staticmethod
+    def of_lines(text: str) -> "Strings":
+        """Each line, the last one too, ends with a newline."""
+        data = np.frombuffer(text.encode(), np.uint8)
+        edges = np.concatenate(([-1], np.flatnonzero(data == ord("\n"))))
+        return Strings(data, frozen(edges[:-1] + 1), frozen(edges[1:]))
 
     @staticmethod
     def of_rows(rows: Ragged) -> "Strings":

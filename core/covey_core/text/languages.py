@@ -1,7 +1,6 @@
 """Stemmers and stop words by language, and which language a text is in."""
 
 import threading
-from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -31,6 +30,7 @@ NAMES = {
     "ur": "urdu", "vi": "vietnamese", "yi": "yiddish", "zh": "chinese",
 }  # fmt: skip
 CODES = list(NAMES)
+_COUNT = len(CODES)
 _ALIASES = {name: code for code, name in NAMES.items()} | {"nb": "no", "nn": "no"}
 
 # Their scripts tell them from any other language, so their stop words always apply. Their own
@@ -102,8 +102,7 @@ def stem(words: list[str], code: str) -> list[str]:
     return _stemmers.get(name).stemWords(words) if name in _STEMMED else words
 
 
-@cache
-def _languages_by_stop_word() -> dict[str, int]:
+def languages_by_stop_word() -> dict[str, int]:
     """For each stop word, one bit for each language that has it."""
     masks: dict[str, int] = {}
     for bit, code in enumerate(CODES):
@@ -114,25 +113,21 @@ def _languages_by_stop_word() -> dict[str, int]:
 
 
 @kernel
-def _count_votes(offsets: Ints, forms: Ints, masks: Longs, languages: int) -> Bytes:
-    """How many different stop words of each language are among a document's first words."""
-    votes = np.zeros((offsets.size - 1, languages), np.uint8)
+def count_votes(offsets: Ints, forms: Ints, masks: Longs) -> Bytes:
+    """How many different stop words of each language are among a document's first words.
+
+    `masks` has a bit for each of `CODES` in which a form is a stop word.
+    """
+    votes = np.zeros((offsets.size - 1, _COUNT), np.uint8)
     last_seen = np.full(masks.size, -1, np.int32)
     for document in range(offsets.size - 1):
         start = offsets[document]
         for form in forms[start : min(offsets[document + 1], start + 200)]:
             if masks[form] and last_seen[form] != document:
                 last_seen[form] = document
-                for bit in range(languages):
+                for bit in range(_COUNT):
                     votes[document, bit] += masks[form] >> bit & 1
     return votes
-
-
-def count_votes(offsets: Ints, forms: Ints, folded_forms: Sequence[str]) -> Bytes:
-    """A row for each document and a column for each of `CODES`."""
-    by_word = _languages_by_stop_word()
-    masks = np.array([by_word.get(form, 0) for form in folded_forms], np.int64)
-    return _count_votes(offsets, forms, masks, len(CODES))
 
 
 def main_language(votes: Bytes, word_count: int) -> str:

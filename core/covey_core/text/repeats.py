@@ -9,15 +9,8 @@ from covey_core.arrays import Flags, Hashes, Ints, frozen
 from covey_core.hashing import bucket_of, mix, next_slot
 from covey_core.jit import inlined, kernel
 from covey_core.sorting import keep_best
-from covey_core.text.tokens import (
-    AFTER_DIVIDER,
-    CONNECTED,
-    FOLLOWS,
-    IN_TITLE,
-    PARTICIPLE,
-    WEAK,
-    Tokens,
-)
+from covey_core.text.forms import PARTICIPLE, WEAK
+from covey_core.text.tokens import AFTER_DIVIDER, CONNECTED, FOLLOWS, IN_TITLE, Tokens
 
 MAX_PHRASE_BYTES = 100
 _PASSAGE_WORDS = 5

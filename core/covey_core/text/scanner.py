@@ -22,7 +22,7 @@ ADJACENT = 0  # a space, or a hyphen or the like with no space
 PUNCTUATION = 1
 DIVIDER = 2  # a bar or dash between spaces, as before a site's name in a title
 
-_OTHER, _SPACE, _LETTER, _DIGIT = range(4)
+_OTHER, _SPACE, LETTER, _DIGIT = range(4)
 _DOT, _HYPHEN, _QUOTE, _PLUS, _HASH, _SLASH, _COLON, _AT, _BAR, _COMMA = b".-'+#/:@|,"
 _UNDERSCORE, _AMPERSAND, _NEWLINE, _BIG_O, _SMALL_T, _SMALL_W, _ONE, _ZERO = b"_&\nOtw10"
 _EN_DASH, _EM_DASH = map(ord, "–—")
@@ -41,19 +41,19 @@ class Words(NamedTuple):
 
 
 @cache
-def _character_kinds() -> Bytes:
+def character_kinds() -> Bytes:
     """A kind for each code point of the four planes that hold letters."""
-    kinds = {"L": _LETTER, "M": _LETTER, "N": _DIGIT, "Z": _SPACE}
+    kinds = {"L": LETTER, "M": LETTER, "N": _DIGIT, "Z": _SPACE}
     categories = map(unicodedata.category, map(chr, range(0x40000)))
     table = np.array([kinds.get(category[0], _OTHER) for category in categories], np.uint8)
     table[list(map(ord, "\t\n\v\f\r\u200b" + WORD_END))] = _SPACE
-    table[list(map(ord, "\u200c\u200d"))] = _LETTER  # joiners inside Persian and Indic words
+    table[list(map(ord, "\u200c\u200d"))] = LETTER  # joiners inside Persian and Indic words
     table[0xFE00:0xFE10] = _OTHER  # they select an emoji's look
     return frozen(table)
 
 
 @inlined
-def _decode(data: Bytes, at: int) -> tuple[int, int]:
+def decode(data: Bytes, at: int) -> tuple[int, int]:
     """The code point at `at`, and its width in bytes."""
     first = wide(data[np.uint64(at)])
     if first < 0x80:
@@ -67,7 +67,7 @@ def _decode(data: Bytes, at: int) -> tuple[int, int]:
 
 @inlined
 def _kind(data: Bytes, at: int, end: int, kinds: Bytes) -> int:
-    return int(kinds[_decode(data, at)[0]]) if at < end else _SPACE
+    return int(kinds[decode(data, at)[0]]) if at < end else _SPACE
 
 
 @inlined
@@ -79,12 +79,12 @@ def _byte(data: Bytes, at: int, end: int) -> int:
 def _joins(data: Bytes, start: int, at: int, end: int, last_kind: int, kinds: Bytes) -> bool:
     """Whether the ASCII sign at `at` belongs inside the word that began at `start`."""
     sign, following = data[at], _kind(data, at + 1, end, kinds)
-    if following < _LETTER:
+    if following < LETTER:
         return False
     if last_kind == _DIGIT and following == _DIGIT:
         return bool(sign in (_DOT, _COMMA))
-    is_initial = last_kind == _LETTER and (at - start == 1 or data[at - 2] == _DOT)
-    one_follows = data[at + 1] < 0x80 and _kind(data, at + 2, end, kinds) < _LETTER
+    is_initial = last_kind == LETTER and (at - start == 1 or data[at - 2] == _DOT)
+    one_follows = data[at + 1] < 0x80 and _kind(data, at + 2, end, kinds) < LETTER
     if sign == _DOT:
         return bool(is_initial and one_follows)
     if sign == _HYPHEN:
@@ -97,17 +97,17 @@ def _joins(data: Bytes, start: int, at: int, end: int, last_kind: int, kinds: By
 
 @inlined
 def _word_end(data: Bytes, start: int, end: int, kinds: Bytes) -> int:
-    at, last_kind = start, _LETTER
+    at, last_kind = start, LETTER
     while at < end:
-        point, width = _decode(data, at)
-        if kinds[point] >= _LETTER:
+        point, width = decode(data, at)
+        if kinds[point] >= LETTER:
             last_kind = int(kinds[point])
         elif kinds[point] == _SPACE:
             return at
         elif width > 1 or not _joins(data, start, at, end, last_kind, kinds):
             break
         at += width
-    if last_kind == _LETTER:
+    if last_kind == LETTER:
         sign = _byte(data, at, end)
         if sign == _PLUS and _byte(data, at + 1, end) == _PLUS:
             return at + 2
@@ -125,7 +125,7 @@ def _is_address(data: Bytes, start: int, at: int, end: int, kinds: Bytes) -> boo
     if sign == _COLON:
         return _byte(data, at + 1, end) == _byte(data, at + 2, end) == _SLASH
     if sign == _AT:
-        return _kind(data, at + 1, end, kinds) >= _LETTER
+        return _kind(data, at + 1, end, kinds) >= LETTER
     if sign == _DOT and at - start == 3:
         return bool(data[start] == data[start + 1] == data[start + 2] == _SMALL_W)
     if sign == _SLASH and at - start >= 7:
@@ -136,7 +136,7 @@ def _is_address(data: Bytes, start: int, at: int, end: int, kinds: Bytes) -> boo
 @inlined
 def _gap(data: Bytes, start: int, end: int, kinds: Bytes) -> int:
     """What the bytes between two words amount to."""
-    point, width = _decode(data, start)
+    point, width = decode(data, start)
     if start + width == end:
         is_glue = point in (_HYPHEN, _QUOTE, _DOT, _SLASH)
         return ADJACENT if is_glue or kinds[point] == _SPACE else PUNCTUATION
@@ -145,7 +145,7 @@ def _gap(data: Bytes, start: int, end: int, kinds: Bytes) -> int:
         is_blank = second < 0x80 and kinds[second] == _SPACE and not point == second == _NEWLINE
         return ADJACENT if is_blank else PUNCTUATION
     if kinds[point] == _SPACE and kinds[data[end - 1] & 0x7F] == _SPACE:
-        point = _decode(data, start + width)[0]
+        point = decode(data, start + width)[0]
         if point in (_HYPHEN, _BAR, _COLON, _EN_DASH, _EM_DASH):
             return DIVIDER
     return PUNCTUATION
@@ -162,10 +162,10 @@ def _find_words(texts: Ragged, kinds: Bytes) -> Words:
         at, end = texts.offsets[text], texts.offsets[text + 1]
         previous_end, count_at_space, in_address = -1, count, False
         while at < end:
-            point, width = _decode(data, at)
+            point, width = decode(data, at)
             if kinds[point] == _SPACE:
                 count_at_space, in_address = count, False
-            if kinds[point] < _LETTER or in_address:
+            if kinds[point] < LETTER or in_address:
                 at += width
                 continue
             start, at = at, _word_end(data, at, end, kinds)
@@ -208,5 +208,5 @@ def _number_forms(data: Bytes, words: Words) -> Bytes:
 
 def scan(texts: Ragged) -> tuple[Words, str]:
     """The words of `texts` (under 2 GiB in all), and their forms' spellings, one on each line."""
-    words = _find_words(texts, _character_kinds())
+    words = _find_words(texts, character_kinds())
     return words, str(_number_forms(texts.values, words).data, "utf-8")

@@ -29,13 +29,15 @@ class Tally(NamedTuple):
     @staticmethod
     def of_repeats(keys: Hashes, at_least: int = 1) -> "Tally":
         """Count repeats. Zero stands for no key."""
-        distinct, counts = np.unique(keys, return_counts=True)
-        is_kept = (counts >= at_least) & (distinct != 0)
-        return Tally.of(distinct[is_kept], counts[is_kept].astype(np.int32))
+        return Tally.of(
+            *_add_up(frozen(np.sort(keys)), frozen(np.ones(keys.size, np.int32)), at_least)
+        )
 
     @staticmethod
     def merge(tallies: "Sequence[Tally]", at_least: int = 1) -> "Tally":
         """Add up tallies, a slice of the hash range at a time, so that they can stay on disk."""
+        if len(tallies) == 1:
+            return Tally.of(*_add_up(tallies[0].keys, tallies[0].counts, at_least))
         rounds = sum(tally.keys.size for tally in tallies) // _MERGE_ROUND + 1
         edges = np.array([(i << 64) // rounds for i in range(rounds)], np.uint64)
         cuts = [[*np.searchsorted(tally.keys, edges), tally.keys.size] for tally in tallies]
@@ -44,7 +46,8 @@ class Tally(NamedTuple):
             parts = [(t, slice(cut[i], cut[i + 1])) for t, cut in zip(tallies, cuts, strict=True)]
             keys = np.concatenate([tally.keys[part] for tally, part in parts])
             counts = np.concatenate([tally.counts[part] for tally, part in parts])
-            merged.append(_add_up(keys, counts, at_least))
+            order = np.argsort(keys)
+            merged.append(_add_up(frozen(keys[order]), frozen(counts[order]), at_least))
         return Tally.of(*map(np.concatenate, zip(*merged, strict=True)))
 
     def find(self, keys: Hashes) -> Ints:
@@ -56,20 +59,27 @@ class Tally(NamedTuple):
         return pick(self.counts, self.find(keys), 0)
 
 
+@kernel
 def pick(values: Ints, positions: Ints, default: int) -> Ints:
     """`values[positions]`, with `default` for those that are ABSENT."""
-    if not values.size:
-        return np.full(positions.size, default, np.int32)
-    return np.where(positions == ABSENT, np.int32(default), values[positions])
+    picked = np.empty(positions.size, np.int32)
+    for i, position in enumerate(positions):
+        picked[i] = default if position == ABSENT else values[position]
+    return picked
 
 
+@kernel
 def _add_up(keys: Hashes, counts: Ints, at_least: int) -> tuple[Hashes, Ints]:
-    order = np.argsort(keys)
-    keys = keys[order]
-    firsts = np.flatnonzero(np.diff(keys, prepend=np.uint64(0)))
-    sums = np.add.reduceat(counts[order], firsts, dtype=np.int32)
-    is_kept = sums >= at_least
-    return keys[firsts[is_kept]], sums[is_kept]
+    """Sum the counts of each run of equal keys."""
+    distinct, sums = np.empty(keys.size, np.uint64), np.empty(keys.size, np.int32)
+    found = running = 0
+    for i, key in enumerate(keys):
+        running += counts[i]
+        distinct[found], sums[found] = key, running
+        ends_run = i + 1 == keys.size or keys[i + 1] != key
+        found += ends_run & (running >= at_least) & (key != 0)
+        running *= not ends_run
+    return distinct[:found], sums[:found]
 
 
 @kernel

@@ -9,12 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey_core.arrays import Bytes, Hashes, Ints, Longs, Ragged, frozen
-from covey_core.hashing import hash_strings
 from covey_core.jit import kernel
-from covey_core.strings import Strings
 from covey_core.text import languages
-from covey_core.text.clean import clean, fold
-from covey_core.text.english import PARTICLES
+from covey_core.text.clean import clean
+from covey_core.text.forms import ARTICLE, COMMON, CONNECTIVE, STOP, Forms
 from covey_core.text.scanner import ADJACENT, DIVIDER, Words, scan
 
 # A token's traits.
@@ -23,12 +21,7 @@ CONNECTED = 2  # Only connectives, such as "of the", stand between them.
 IN_TITLE = 4
 AFTER_DIVIDER = 8
 OPENS_CLAUSE = 16  # Its capital letter may be owed to that.
-WEAK = 32  # A number or a lone letter, which means little without a word before it.
-PARTICIPLE = 128  # It ends no phrase: "taper formed" names nothing.
-
-# What a form is in one language, besides plain (0), WEAK or a PARTICIPLE.
-_STOP, _CONNECTIVE, _ARTICLE = 1, 2, 3
-_COMMON = WEAK | 64
+# The role of its form is added to these.
 
 
 @dataclass(frozen=True)
@@ -61,10 +54,9 @@ class ScannedText:
         fields = chain.from_iterable(zip(titles, texts, strict=True))
         self._fields = Ragged.of_texts(list(map(clean, fields)))
         self._words, lines = scan(self._fields)
-        self._spellings = lines.split("\n")[:-1]
-        self._folded = fold(lines).split("\n")[:-1]
-        self._offsets = self._words.offsets[::2].copy()
-        self._votes = languages.count_votes(self._offsets, self._words.forms, self._folded)
+        self._forms, self._offsets = Forms(lines), self._words.offsets[::2].copy()
+        masks = self._forms.stop_word_languages()
+        self._votes = languages.count_votes(self._offsets, self._words.forms, masks)
 
     def main_language(self) -> str:
         word_count = int(np.minimum(np.diff(self._offsets), 200).sum())
@@ -74,9 +66,8 @@ class ScannedText:
         """`named` holds each document's own language setting; unknown ones are ignored."""
         spoken = self._languages(analysis, named)
         words, forms_by_language = self._separate_forms(spoken)
-        extra_stop_words = frozenset(map(fold, analysis.stop_words))
         described = [
-            self._describe(forms, code, extra_stop_words) for code, forms in forms_by_language
+            self._forms.describe(*chosen, analysis.stop_words) for chosen in forms_by_language
         ]
         keys, roles = map(np.concatenate, zip(*described, strict=True))
         stem_keys, stems = np.unique(keys, return_inverse=True)
@@ -92,63 +83,18 @@ class ScannedText:
                 spoken[document] = languages.CODES.index(code)
         return spoken
 
-    def _separate_forms(self, spoken: Longs) -> tuple[Words, list[tuple[str, list[int] | None]]]:
+    def _separate_forms(self, spoken: Longs) -> tuple[Words, Sequence[tuple[Longs | None, str]]]:
         """Number forms language by language, as one spelling can be two words. None is all."""
         present = np.flatnonzero(np.bincount(spoken, minlength=1)).tolist() or [0]
         if len(present) == 1:
-            return self._words, [(languages.CODES[present[0]], None)]
-        word_languages = np.repeat(spoken.astype(np.int32), np.diff(self._offsets))
-        cells = word_languages * len(self._folded) + self._words.forms
-        is_used = np.zeros((len(languages.CODES), len(self._folded)), np.bool_)
+            return self._words, [(None, languages.CODES[present[0]])]
+        layers = np.searchsorted(present, spoken).astype(np.int32)
+        cells = np.repeat(layers * self._forms.size, np.diff(self._offsets)) + self._words.forms
+        is_used = np.zeros((len(present), self._forms.size), np.bool_)
         is_used.ravel()[cells] = True
         forms = np.cumsum(is_used, dtype=np.int32)[cells] - 1
-        used: list[tuple[str, list[int] | None]]
-        used = [(languages.CODES[i], np.flatnonzero(is_used[i]).tolist()) for i in present]
+        used = [(np.flatnonzero(is_used[i]), languages.CODES[n]) for i, n in enumerate(present)]
         return self._words._replace(forms=forms), used
-
-    def _describe(
-        self, forms: list[int] | None, code: str, extra_stop_words: frozenset[str]
-    ) -> tuple[Hashes, Bytes]:
-        """The stem's hash and the role of each of these forms."""
-        folded, spellings = self._folded, self._spellings
-        if forms is not None:
-            folded, spellings = [folded[i] for i in forms], [spellings[i] for i in forms]
-        stop_words, connectives, common_words = languages.language(code)
-        roles = [
-            _CONNECTIVE if word in connectives or spelling in PARTICLES
-            else _stop_role(word, common_words) if word in stop_words
-            else _odd_role(spelling) if len(word) < 2 or not word.isalpha()
-            else PARTICIPLE if word[-2:] == "ed" and _is_participle(spelling, code)
-            else 0
-            for word, spelling in zip(folded, spellings, strict=True)
-        ]  # fmt: skip
-        keys = stem_keys(folded, code)
-        if extra_stop_words:
-            is_listed = np.isin(keys, stem_keys(list(extra_stop_words), code))
-            return keys, np.where(is_listed, _STOP, roles).astype(np.uint8)
-        return keys, np.array(roles, np.uint8)
-
-
-def stem_keys(folded_words: list[str], code: str) -> Hashes:
-    return hash_strings(Strings.of(languages.stem(folded_words, code)))
-
-
-def _is_participle(spelling: str, code: str) -> bool:
-    return code == "en" and len(spelling) > 5 and spelling.islower() and spelling[-3] != "e"
-
-
-def _stop_role(word: str, common_words: frozenset[str]) -> int:
-    return _ARTICLE if word == "the" else _COMMON if word in common_words else _STOP
-
-
-def _odd_role(spelling: str) -> int:
-    """The role of a lone character, or of a word with digits or signs."""
-    if len(spelling) == 1:
-        if spelling.islower():
-            return _STOP
-        return WEAK if spelling.isupper() or not spelling.isalpha() else 0
-    letters = sum(map(str.isalpha, spelling))
-    return WEAK if not letters or (spelling[0].isdigit() and 2 * letters <= len(spelling)) else 0
 
 
 @kernel
@@ -165,20 +111,20 @@ def _keep_meaningful(
         for word in range(words.offsets[field], words.offsets[field + 1]):
             form, gap = words.forms[word], words.gaps[word]
             role = role_of_form[form]
-            if gap != ADJACENT or role in (_STOP, _COMMON) or connectives > 2:
+            if gap != ADJACENT or role in (STOP, COMMON) or connectives > 2:
                 pending &= AFTER_DIVIDER
             if gap == DIVIDER:
                 pending = AFTER_DIVIDER
-            if role == _ARTICLE:  # "Battle of the Bulge" is a phrase, but not "win the cup".
+            if role == ARTICLE:  # "Battle of the Bulge" is a phrase, but not "win the cup".
                 pending &= ~FOLLOWS
-            elif role == _CONNECTIVE:
+            elif role == CONNECTIVE:
                 connectives += 1
                 if pending & FOLLOWS:
                     pending ^= FOLLOWS | CONNECTED
-            elif role != _STOP:
+            elif role != STOP:
                 place = (0 if field % 2 else IN_TITLE) | (0 if gap == ADJACENT else OPENS_CLAUSE)
                 stems[count], traits[count] = stem_of_form[form], pending | role | place
                 starts[count], lengths[count] = words.starts[word], words.lengths[word]
-                count, pending, connectives = count + 1, 0 if role == _COMMON else FOLLOWS, 0
+                count, pending, connectives = count + 1, 0 if role == COMMON else FOLLOWS, 0
         offsets[field // 2 + 1] = count
     return offsets, stems[:count], starts[:count], lengths[:count], traits[:count]

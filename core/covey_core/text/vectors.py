@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -19,10 +20,11 @@ from covey_core.entries import MAX_VECTOR_TERMS, pack
 from covey_core.jit import inlined, kernel
 from covey_core.sorting import keep_best
 from covey_core.text.clean import WORD_END
+from covey_core.text.forms import WEAK
 from covey_core.text.lexicon import Lexicon, Repeats
 from covey_core.text.repeats import find_boilerplate
 from covey_core.text.tally import ABSENT
-from covey_core.text.tokens import FOLLOWS, IN_TITLE, OPENS_CLAUSE, WEAK, Tokens
+from covey_core.text.tokens import FOLLOWS, IN_TITLE, OPENS_CLAUSE, Tokens
 
 _SHORT_TEXT = 40
 """In a longer document, the words of the title count twice."""
@@ -63,7 +65,7 @@ def vectorise(
         frequencies[is_new] = more_frequencies[is_new]
         first_term += lexicon.terms.size
     pairs, triples, passages = (
-        np.add.reduce([tally.look_up(keys) for tally in tallies], dtype=np.int32)
+        reduce(np.add, [tally.look_up(keys) for tally in tallies])
         for keys, tallies in (
             (repeats.pairs, [lexicon.phrases for lexicon in lexicons]),
             (repeats.triples, [lexicon.phrases for lexicon in lexicons]),
