@@ -49,18 +49,16 @@ def _count_from(levels: Ints, count: int, floor: np.int32) -> int:
 def choose_ablest(abilities: Abilities, count: int, most: int) -> Ints:
     """The ascending positions of the `most` ablest of `count` features. Earlier ones win ties."""
     intra, inter, chosen = abilities
-    # Floats that are not negative are ordered as their bits are, and integer loops vectorise.
-    levels, inter_levels = intra.view(np.int32), inter.view(np.int32)
-    tops = np.full(2, _TINY)
-    top_intra, top_inter = tops.view(np.int32)
+    top_intra = top_inter = _TINY
     for i in range(count):
-        top_intra, top_inter = max(top_intra, levels[i]), max(top_inter, inter_levels[i])
-    tops.view(np.int32)[0], tops.view(np.int32)[1] = top_intra, top_inter
-    intra_scale, inter_scale = np.float32(1) / tops[0], np.float32(1) / tops[1]
+        top_intra, top_inter = max(top_intra, intra[i]), max(top_inter, inter[i])
+    intra_scale, inter_scale = np.float32(1) / top_intra, np.float32(1) / top_inter
     for i in range(count):
         intra[i] = intra[i] * intra_scale + inter[i] * inter_scale
 
-    # Find the highest floor that `most` reach, one bit at a time.
+    # Floats from 0 up are ordered as their bits are, so the highest floor that `most` reach can
+    # be found one bit at a time, by loops that vectorise.
+    levels = intra.view(np.int32)
     floor, reaching, bit = 0, count, 1 << 30
     while reaching > most and bit:
         found = _count_from(levels, count, np.int32(floor | bit))
