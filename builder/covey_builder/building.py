@@ -113,7 +113,7 @@ def _copies(documents: Collection) -> Copies:
 def publish(parts: Parts, info: IndexInfo, corpus: Corpus, job: Job, work: Workspace) -> Summary:
     rows, hierarchy = parts.tree
     summary = Summary(
-        info=write_index(job.publication.draft, parts, info, job.progress),
+        info=write_index(job.writer, parts, info, job.progress),
         documents=rows.size,
         wordless=rows.size - hierarchy.leaders.size,
         terms=parts.lexicon.terms.size,

@@ -13,11 +13,14 @@ from covey_builder.progress import Progress
 from covey_builder.publishing import Publication, publishing
 from covey_builder.records import Corpus, gather
 from covey_builder.workspace import Workspace, open_workspace
+from covey_core.container import Writer
 
 
 @dataclass(frozen=True)
 class Job:
     publication: Publication
+    writer: Writer
+    """Of the draft."""
     budget: Budget
     options: RunOptions
     progress: Progress
@@ -41,5 +44,9 @@ def open_job(target: Path, options: RunOptions, progress: Progress) -> Iterator[
     if options.scheduler:
         require_dask()
     budget = Budget.of(options)
-    with budget.watched(), publishing(target, bool(options.scheduler), progress) as publication:
-        yield Job(publication, budget, options, progress)
+    with (
+        budget.watched(),
+        publishing(target, bool(options.scheduler), progress) as publication,
+        Writer(publication.draft) as writer,
+    ):
+        yield Job(publication, writer, budget, options, progress)

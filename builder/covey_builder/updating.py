@@ -70,6 +70,7 @@ def update(
     """Delete documents, then add or replace others, and publish all changes or none."""
     with open_job(Path(path), options, progress) as job:
         index = Index.open(job.publication.target)
+        job.writer.expect(index.stat.st_size)
         corpus = job.read(batches)
         model = _model_for(corpus, index, options.embed, job.budget)
         replaced, named = _rows_of(corpus.ids(), index), Strings.of(list(set(deleted_ids)))

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -39,17 +38,16 @@ class Parts(NamedTuple):
     """The number in `lexicon` of each term that the other parts hold, if it differs."""
 
 
-def write_index(path: Path, parts: Parts, info: IndexInfo, progress: Progress) -> IndexInfo:
-    """Write a new file. Returns `info` with its id, time and version."""
+def write_index(writer: Writer, parts: Parts, info: IndexInfo, progress: Progress) -> IndexInfo:
+    """Write and seal the file. Returns `info` with its id, time and version."""
     progress("Writing", 0, None)
-    with Writer(path) as writer:
-        for name, blocks in _arrays(parts):
-            writer.add(name, blocks)
-        index_id = xxhash.xxh3_64_hexdigest(msgspec.json.encode((writer.arrays, info.analysis)))
-        info = msgspec.structs.replace(
-            info, index_id=index_id, builder_version=__version__, built_at=time.time()
-        )
-        writer.seal(msgspec.json.encode(info))
+    for name, blocks in _arrays(parts):
+        writer.add(name, blocks)
+    index_id = xxhash.xxh3_64_hexdigest(msgspec.json.encode((writer.arrays, info.analysis)))
+    info = msgspec.structs.replace(
+        info, index_id=index_id, builder_version=__version__, built_at=time.time()
+    )
+    writer.seal(msgspec.json.encode(info))
     progress("Writing", 1, 1)
     return info
 

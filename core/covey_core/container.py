@@ -11,7 +11,7 @@ import threading
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,8 @@ _SEAL = struct.Struct("<8sQ16s8s")  # version, length, XXH3-128 of all before th
 _SEAL_MAGIC = b"COVEYIDX"
 _LMDB_MAGIC = struct.pack("<I", 0xBEEFC0DE)
 _PAGE_HEADER = struct.Struct("<Q8x")  # begins a large value's first page; holds its number
+_READ_BYTES = 1 << 19
+_MOST_EXPECTED = 1 << 30
 _REBUILD = "Copy it again from its source, or rebuild it with `covey build`."
 
 # py-lmdb refuses to open one file twice at a time.
@@ -91,7 +93,9 @@ class Writer:
                 str(path), subdir=False, lock=False, sync=False,
                 max_dbs=32, map_size=1 << 40, lib_version=0,
             ))  # fmt: skip
-            self._threads = resources.enter_context(ThreadPoolExecutor(2))
+            self._threads = resources.enter_context(ThreadPoolExecutor(3))
+            self._is_writing = threading.Event()
+            resources.callback(self._is_writing.set)
             self._resources = resources.pop_all()
         self._storing = self._syncing = self._threads.submit(lambda: None)
         # Padding makes every piece a large value whose data starts on a page boundary.
@@ -103,6 +107,22 @@ class Writer:
 
     def __exit__(self, *_: object) -> None:
         self._resources.close()
+
+    def expect(self, size: int) -> None:
+        """Use the time until the first array to have the system find pages for the file.
+
+        In a virtual machine that can take ten times as long as filling them.
+        """
+
+        def read_holes() -> None:
+            block = bytearray(_READ_BYTES)
+            for at in range(0, min(size, _MOST_EXPECTED), _READ_BYTES):
+                if not self._is_writing.is_set():
+                    os.preadv(self._file.fileno(), [block], at)
+
+        with suppress(OSError):  # The real file may yet fit.
+            self._file.truncate(max(size, self._length()))
+            self._threads.submit(read_holes)
 
     def add(self, name: str, blocks: Iterable[NDArray[Any]]) -> None:
         """Store the concatenation of one or more blocks."""
@@ -118,11 +138,14 @@ class Writer:
         self._put("settings", "settings", settings)
         self._put("checksums", "arrays", msgspec.json.encode(self.arrays))
         self._storing.result()
-        length = self._file.seek(0, os.SEEK_END)
+        length = self._file.seek(self._file.truncate(self._length()))
         self._file.write(_SEAL.pack(version, length, _digest(descriptor, length), _SEAL_MAGIC))
         self._file.flush()
         self._syncing.result()
         os.fsync(descriptor)
+
+    def _length(self) -> int:
+        return (self._env.info()["last_pgno"] + 1) * self._env.stat()["psize"]
 
     def _pieces(self, blocks: Iterable[memoryview]) -> Iterator[memoryview]:
         used = 0
@@ -139,6 +162,7 @@ class Writer:
             yield piece[:used]
 
     def _put(self, database: str, key: str, value: bytes | memoryview) -> None:
+        self._is_writing.set()
         self._storing.result()
         self._storing = self._threads.submit(self._store, database, key, value)
         if self._syncing.done():
@@ -158,7 +182,7 @@ def _address(name: str, piece: int) -> tuple[str, str]:
 
 def _digest(descriptor: int, length: int) -> bytes:
     # Read, not mapped: a file that shrinks meanwhile would kill the process.
-    digest, block, done = xxhash.xxh3_128(), memoryview(bytearray(1 << 19)), 0
+    digest, block, done = xxhash.xxh3_128(), memoryview(bytearray(_READ_BYTES)), 0
     while done < length and (size := os.preadv(descriptor, [block[: length - done]], done)):
         digest.update(block[:size])
         done += size

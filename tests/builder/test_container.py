@@ -44,6 +44,17 @@ def test_arrays_come_back_whole_and_aligned_however_many_their_pieces(
         assert not array.size or opened.arrays[name].ctypes.data % PAGE == 0
 
 
+@pytest.mark.parametrize("size", [0, PAGE + 1, 5 << 20])
+def test_the_expected_size_does_not_show_in_the_file(path, size):
+    with Writer(path) as writer:
+        writer.expect(size)
+        writer.add("a/words", [ARRAYS["a/words"]])
+        writer.seal(b"settings")
+    plain = write(path.with_name("plain"), {"a/words": ARRAYS["a/words"]})
+    assert path.stat().st_size == plain.stat().st_size
+    np.testing.assert_array_equal(Container(path).arrays["a/words"], ARRAYS["a/words"])
+
+
 def test_plain_lmdb_reads_the_file(path):
     with lmdb.open(str(write(path)), subdir=False, readonly=True, lock=False, max_dbs=9) as env:
         database = env.open_db(b"a", create=False)
