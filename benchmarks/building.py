@@ -123,7 +123,7 @@ class Bench:
         jobs = {
             "scikit-learn, stemmed tf-idf alone": partial(peer, self.corpus),
             "`covey build`": self.rebuild,
-            "`covey build --memory 700M`": partial(self.rebuild, "--memory", "700M"),
+            "`covey build --memory 800M`": partial(self.rebuild, "--memory", "800M"),
         }
         runs = [[job() for job in jobs.values()] for _ in range(self.rounds)]
         costs = list(map(Cost.median, zip(*runs, strict=True)))
