@@ -6,7 +6,7 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from corpora import as_batch, build_index, made_up_word, topic_corpus, topic_of
 from covey_builder.building import build
-from covey_core import Document, Index, Method, SubsetOptions, cluster_subset
+from covey_core import Document, Index, Method, SubsetOptions, VrcaOptions, cluster_subset, vrca
 from covey_core.errors import RequestError
 
 
@@ -163,3 +163,4 @@ def test_embeddings_group_texts_that_share_no_word(tmp_path, width):
     index = Index.open(tmp_path / "i")
     for doc_ids in (index.ids, [d.id for d in documents[:90]]):
         assert agreement(cluster_subset(index, doc_ids, SubsetOptions(p=3))) > 0.9
+        assert agreement(vrca(index, doc_ids, VrcaOptions(p=3))) > 0.9

@@ -7,6 +7,7 @@ import numpy as np
 from covey_core.answer import UNCLUSTERED
 from covey_core.arrays import Ints
 from covey_core.clustering.assign import assign
+from covey_core.clustering.embeddings import join_embeddings
 from covey_core.clustering.groups import NOWHERE
 from covey_core.clustering.items import Items
 from covey_core.clustering.sample import term_columns
@@ -41,6 +42,7 @@ def partition(
         return np.arange(size, dtype=np.int32)
     if count < 2:
         return np.zeros(size, np.int32)
+    items = join_embeddings(items) if extended else items
     peak = min(size, math.ceil(1.5 * count)) if extended else count
     sampled = max(_SAMPLE, TEXTS_PER_NEURON * count)
     texts = take_texts(items, sampled, MAX_CELLS // in_lanes(peak), extended, checkpoint)
