@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 import click
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from covey import BrowseResponse, Cluster, ClusterSubsetResponse, VrcaResponse
@@ -17,7 +16,8 @@ from covey import BrowseResponse, Cluster, ClusterSubsetResponse, VrcaResponse
 # Control codes drive a terminal, and direction marks reorder what is beside them.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _IDS_SHOWN = 3
-_TERMS_SHOWN = 6
+_TITLES_SHOWN = 2
+_LEAST_ROOM = 20
 
 
 def harmless(text: str) -> str:
@@ -29,7 +29,8 @@ def print_json(response: Message) -> None:
         response, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
     )
     text = json.dumps(fields, ensure_ascii=False)
-    click.echo(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+    # JSON is UTF-8, whatever the locale.
+    click.echo(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode())
 
 
 def print_answer(
@@ -40,9 +41,10 @@ def print_answer(
     if as_json:
         print_json(response)
         return
-    ids_shown = _IDS_SHOWN if ids_shown is None else ids_shown
     if response.clusters:
-        Console().print(cluster_table(response.clusters, ids_shown))
+        console = Console()
+        for line in _table(response.clusters, console.width, ids_shown):
+            console.print(line, soft_wrap=True)
     else:
         click.echo("No clusters.")
     if not isinstance(response, BrowseResponse):
@@ -51,24 +53,53 @@ def print_answer(
             ("Unclustered", response.unclustered_ids),
         ):
             if ids:
-                click.echo(f"{title} ({len(ids):,}): {_some(ids, len(ids), max(ids_shown, 10))}")
+                click.echo(
+                    f"{title} ({len(ids):,}): {_some(ids, len(ids), max(ids_shown or 0, 10))}"
+                )
 
 
-def cluster_table(clusters: Sequence[Cluster], ids_shown: int = _IDS_SHOWN) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, leading=1)
-    table.add_column("#", no_wrap=True)
-    table.add_column("Size", justify="right", no_wrap=True)
-    table.add_column("Label and terms", overflow="fold")
-    table.add_column("Typical titles and first ids", overflow="fold")
-    for number, cluster in numbered(clusters):
-        terms = harmless(", ".join(cluster.terms[:_TERMS_SHOWN]))
-        topic = Text.assemble((harmless(cluster.label), "bold"), "\n", terms)
-        titles = [Text(_shorten(each.title)) for each in cluster.exemplars if each.title]
-        ids = Text(_some(cluster.doc_ids, cluster.size, ids_shown), "dim")
-        table.add_row(
-            number, f"{cluster.size:,}", topic, Text("\n").join(filter(None, [*titles, ids]))
-        )
-    return table
+def _table(clusters: Sequence[Cluster], width: int, ids_shown: int | None) -> Iterator[Text]:
+    """For each cluster: its number, size, label and terms; typical titles; its first ids."""
+    rows = list(numbered(clusters))
+    number_width = max(len(number) for number, _ in rows)
+    size_width = max(len(f"{cluster.size:,}") for _, cluster in rows)
+    indent = " " * (number_width + size_width + 5)
+    room = max(width - len(indent), _LEAST_ROOM)
+    for number, cluster in rows:
+        place = f"{number + '.':{number_width + 1}}  {cluster.size:{size_width},}  "
+        yield Text.assemble(place, _topic(cluster, room)) if cluster.label else Text(place.rstrip())
+        titles = dict.fromkeys(harmless(each.title).strip() for each in cluster.exemplars)
+        if typical := [title for title in titles if title][:_TITLES_SHOWN]:
+            yield Text(indent) + _cut(_fitting(typical, " | ", room) or typical[0], room, "dim")
+        if cluster.doc_ids and ids_shown != 0:
+            yield Text(indent) + _first_ids(cluster, ids_shown, room)
+
+
+def _first_ids(cluster: Cluster, asked_for: int | None, room: int) -> Text:
+    if asked_for:
+        return Text(_some(cluster.doc_ids, cluster.size, asked_for), "dim")
+    lines = [_some(cluster.doc_ids, cluster.size, count) for count in range(_IDS_SHOWN, 0, -1)]
+    return _cut(next((line for line in lines if cell_len(line) <= room), lines[-1]), room, "dim")
+
+
+def _topic(cluster: Cluster, room: int) -> Text:
+    label = _cut(harmless(cluster.label), room, "bold")
+    said = cluster.label.casefold().split()
+    others = [harmless(term) for term in cluster.terms if term.casefold() not in said]
+    terms = _fitting(others, ", ", room - label.cell_len - len(": "))
+    return Text.assemble(label, terms and f": {terms}")
+
+
+def _fitting(texts: Sequence[str], separator: str, room: int) -> str:
+    """As many of the first texts as fit."""
+    lines = (separator.join(texts[:count]) for count in range(len(texts), 0, -1))
+    return next((line for line in lines if cell_len(line) <= room), "")
+
+
+def _cut(text: str, room: int, style: str) -> Text:
+    line = Text(text, style)
+    line.truncate(room, overflow="ellipsis")
+    return line
 
 
 def numbered(clusters: Sequence[Cluster], prefix: str = "") -> Iterator[tuple[str, Cluster]]:
@@ -76,10 +107,6 @@ def numbered(clusters: Sequence[Cluster], prefix: str = "") -> Iterator[tuple[st
     for number, cluster in enumerate(clusters, 1):
         yield f"{prefix}{number}", cluster
         yield from numbered(cluster.subclusters, f"{prefix}{number}.")
-
-
-def _shorten(title: str, size: int = 70) -> str:
-    return harmless(title if len(title) <= size else title[: size - 1] + "…")
 
 
 def _some(ids: Sequence[str], total: int, shown: int) -> str:

@@ -1,5 +1,7 @@
 """The `covey` command. A subcommand's module is imported only when it runs."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -48,3 +50,5 @@ class _LazyGroup(click.Group):
 @click.version_option(package_name="covey")
 def main() -> None:
     """Sort a search engine's results into labelled topics."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Documents may say what the locale cannot.

@@ -2,13 +2,17 @@
 
 import csv
 import json
+import os
 import socket
+import subprocess
 
 import pytest
 from click.testing import CliRunner
+from rich.cells import cell_len
 
 from corpora import build_index, topic_corpus, topic_of, write_jsonl
 from covey_cli.main import main
+from servers import COVEY
 
 
 @pytest.fixture
@@ -34,6 +38,25 @@ def test_cluster_prints_a_table(covey, client, ids):
     for cluster in client.cluster_subset(ids, p=6).clusters:
         assert all(text in table for text in (cluster.label, cluster.exemplars[0].title))
     assert "Unknown (1): nowhere" in table
+
+
+def test_long_text_is_cut_to_the_terminal(covey, tmp_path):
+    documents = [(f"{n}" * 150, "月球轨道 " * 60, f"rocket orbit {n}x") for n in range(3)]
+    path = write_jsonl(documents, tmp_path / "hits.jsonl")
+    lines = covey("cluster", "-p", 1, "--documents", path).splitlines()
+    assert len(lines) == 3
+    assert all(cell_len(line) <= 200 and line == line.rstrip() for line in lines)
+    assert "2" * 150 in covey("cluster", "-p", 1, "--documents", path, "--max-ids", 3)
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_output_survives_any_locale(server, tmp_path, encoding):
+    path = write_jsonl([("月", "月球 moon", "rocket orbit")], tmp_path / "hits.jsonl")
+    command = [*COVEY, "cluster", "--server", server.address, "--documents", path]
+    env = os.environ | {"PYTHONIOENCODING": encoding}
+    assert b"?? moon" in subprocess.check_output(command, env=env)
+    as_json = json.loads(subprocess.check_output([*command, "--json"], env=env))
+    assert as_json["clusters"][0]["doc_ids"] == ["月"]
 
 
 @pytest.mark.parametrize("command", ["cluster", "vrca"])
