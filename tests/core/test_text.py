@@ -147,3 +147,7 @@ def test_settings_override_detection(tmp_path):
     }
     with pytest.raises(CoveyError, match="'klingon' is unknown"):
         build_index(documents, tmp_path / "k", language="klingon")
+
+
+def test_a_pile_of_accents_is_no_word_and_takes_no_age():
+    assert words("granite " + "\u0301\u0316" * 2_000_000 + " cafe\u0301") == ["granite", "café"]

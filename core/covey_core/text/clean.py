@@ -21,6 +21,8 @@ _UNSPACED = re.compile(
     "\uff66-\uff9f\U00020000-\U0003ffff]+"
 )
 _INVISIBLE = re.compile("[\u00ad\u2060\ufeff]")
+# Composing takes quadratic time in a run of combining marks. No word has so many.
+_PILED_MARKS = re.compile(r"[^\w\s\x00-\x7f]{64,}")
 
 
 def _replace_tag(tag: re.Match[str]) -> str:
@@ -39,7 +41,9 @@ def clean(text: str) -> str:
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     if not text.isascii():
-        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+        text = _INVISIBLE.sub("", text)
+        if not unicodedata.is_normalized("NFC", text):
+            text = unicodedata.normalize("NFC", _PILED_MARKS.sub(" ", text))
         text = _UNSPACED.sub(_mark_word_ends, text.replace("’", "'"))
     return text
 
