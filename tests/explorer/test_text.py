@@ -8,11 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from covey_builder.progress import silent
-from covey_builder.readers.search_engine import Hit
+from covey_builder.readers import ReadOptions
+from covey_builder.readers.search_engine import Hit, SearchEngine
 from covey_cli.explorer.snippets import Highlighter
+from covey_cli.explorer.sources import LiveIndex
 from covey_cli.local.docstrings import read_docstrings
 from covey_cli.local.prose import prose, split_summary
 from covey_cli.local.search import LocalSearch, write_search_index
+from covey_core.limits import LIMITS
+from search_engines import MockEngine
 
 DOCUMENTS = [
     Hit("body", "Kitchens", "Water filters keep the kettle clean."),
@@ -109,3 +113,9 @@ def test_the_demo_corpus_has_no_tests_examples_or_copies_and_imports_nothing():
     assert not [id for id in batch.ids if {"test", "tests", "testing"} & set(id.split(".")[:-1])]
     assert sum(">>>" in text for text in batch.texts) < 5
     assert max(Counter(zip(batch.titles, batch.texts, strict=True)).values()) == 1
+
+
+def test_a_live_hit_over_the_size_limit_is_sent_in_part():
+    with MockEngine({"big": {"text": "ferret " * 2_500_000}}) as engine:
+        found = LiveIndex(SearchEngine(engine.url, ReadOptions())).search("ferret", 10)
+    assert 0 < len(found.inline["big"]["text"]) <= LIMITS["document_bytes"]

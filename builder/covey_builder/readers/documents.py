@@ -1,5 +1,6 @@
 """From parsed records to batches of documents, the same for every format."""
 
+from collections.abc import Set
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
@@ -42,8 +43,7 @@ class DocumentMaker:
 
     def batch(self, source: str, chunk: Chunk) -> Batch:
         """The chunk's sound records. The others go to the rejects, or raise."""
-        # An engine answers queries with `_id`, so that wins over an `id` inside `_source`.
-        id_field = self._options.id_field or ("_id" if chunk.keys >= {"_id", "_source"} else "id")
+        id_field = self._id_field(chunk.keys)
         rows = self._matrix.take(len(chunk.records)) if self._matrix else None
         batch = self._by_column(source, chunk, id_field, rows)
         return batch or self._by_record(source, chunk, id_field, rows)
@@ -53,12 +53,22 @@ class DocumentMaker:
         if self._matrix:
             self._matrix.finish()
 
+    def texts(self, record: Record, id_field: str = "") -> tuple[str, str, str]:
+        """One record's id, title and text, of any length. Raises `BadRecordError`."""
+        return (
+            fields.as_id(record, id_field or self._id_field(record.keys())),
+            _joined(record, self._options.title_fields, " "),
+            _joined(record, self._options.text_fields, "\n"),
+        )
+
+    def _id_field(self, keys: Set[str]) -> str:
+        # An engine answers queries with `_id`, so that wins over an `id` inside `_source`.
+        return self._options.id_field or ("_id" if keys >= {"_id", "_source"} else "id")
+
     def _document(self, record: Record, id_field: str, row: Any) -> Document:
         """One record's document. Raises `BadRecordError`."""
         options = self._options
-        doc_id = fields.as_id(record, id_field)
-        title = _joined(record, options.title_fields, " ")
-        text = _joined(record, options.text_fields, "\n")
+        doc_id, title, text = self.texts(record, id_field)
         if (len(title) + len(text)) * _MAX_UTF8_BYTES > LIMITS["document_bytes"]:
             size = len(title.encode()) + len(text.encode())
             fields.check_bytes("the document", size, "document_bytes")

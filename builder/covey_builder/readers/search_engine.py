@@ -15,7 +15,7 @@ from covey_builder.readers import fields, hits
 from covey_builder.readers.documents import DocumentMaker
 from covey_builder.readers.json_files import LENIENT
 from covey_builder.readers.options import ReadOptions
-from covey_builder.readers.records import Chunk, Record
+from covey_builder.readers.records import BadRecordError, Record
 from covey_builder.readers.streams import display_name
 from covey_core.errors import CoveyError
 
@@ -85,9 +85,10 @@ class SearchEngine:
             "_source": self.source_filter(options),
         }
         records = self.records(self.request("POST", f"/{self.index}/_search", request))
-        chunk = Chunk(range(1, len(records) + 1), records, "hit")
-        batch = DocumentMaker(options, None).batch(self.name, chunk)
-        return list(map(Hit, batch.ids, batch.titles, batch.texts))
+        try:
+            return list(map(Hit._make, map(DocumentMaker(options, None).texts, records)))
+        except BadRecordError as error:
+            raise SearchEngineError(f"A hit of {self.name} cannot be read: {error}.") from None
 
     @property
     def is_elasticsearch(self) -> bool:
