@@ -4,6 +4,7 @@ import pytest
 
 from corpora import TOPICS, build_index, made_up_word, topic_corpus, topic_of
 from covey_core import BrowseOptions, Document, SubsetOptions, browse, cluster_subset
+from covey_core.labels.labeller import Labeller
 
 PHRASES = {" ".join(words.split()[:2]) for words in TOPICS.values()}
 
@@ -134,3 +135,26 @@ def test_cohesion_is_the_mean_cosine(index, corpus):
     ]
     assert pure.cohesion == pytest.approx(sum(cosines) / len(cosines), abs=0.01)
     assert mixed.cohesion < pure.cohesion / 2
+
+
+def test_exemplars_repeat_no_title():
+    titles = ["Moon", "Moon", "Moon", "Moon", "Mars", "", ""]
+    documents = [
+        Document(str(n), title, "rocket orbit " + " ".join(map(made_up_word, range(n))))
+        for n, title in enumerate(titles)
+    ]
+    (cluster,) = cluster_subset(None, [], SubsetOptions(p=1), documents).clusters
+    assert sorted(each.title for each in cluster.exemplars) == ["", "Mars", "Moon"]
+
+
+def test_only_whole_runs_of_an_excluded_label_are_pieces_of_it():
+    labeller = Labeller("en", SubsetOptions(excluded_labels=["New York Times", "square dance"]))
+    assert not any(map(labeller.allows, ["york", "York Times", "The New York Times Company"]))
+    assert all(map(labeller.allows, ["Times Square", "new times", "Yorkshire", "New Delhi"]))
+
+
+def test_clusters_with_the_same_words_are_numbered():
+    documents = [Document(str(n), "", "kiwi " * n + "plum") for n in range(1, 7)]
+    labels = [c.label for c in cluster_subset(None, [], SubsetOptions(p=6), documents).clusters]
+    assert len(set(labels)) == 6
+    assert any(label.endswith(" (3)") for label in labels)

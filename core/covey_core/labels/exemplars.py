@@ -4,6 +4,7 @@ import numpy as np
 
 from covey_core.arrays import Bytes, Floats, Ints
 from covey_core.collection import Collection
+from covey_core.hashing import same_bytes
 from covey_core.jit import inlined, kernel
 from covey_core.labels.mentions import Mentions
 from covey_core.labels.scoring import Tallies
@@ -20,7 +21,7 @@ def choose_exemplars(
     documents: Collection, rows: Ints, mentions: Mentions, first: int, last: int,
     tallies: Tallies, scores: Floats, chosen: Ints,
 ) -> None:  # fmt: skip
-    """Fill `chosen` with the rows whose words score best. Those with a title are preferred."""
+    """Fill `chosen` with the rows whose words score best. Their titles differ, or are empty."""
     found = 0
     for document in range(first, last):
         row, score = rows[document], np.float32(0)
@@ -28,14 +29,30 @@ def choose_exemplars(
             score += np.sqrt(tallies.scores[mentions.subjects[at]]) * mentions.weights[at]
         if documents.titles.offsets[row] == documents.titles.offsets[row + 1]:
             score /= np.float32(2)
-        is_copy = False
+        if found == chosen.size and score <= scores[found - 1]:
+            continue
         for i in range(found):
-            is_copy |= scores[i] == score
-        if not is_copy:
-            found = keep_best(scores, chosen, found, score, row)
+            if _same_title(documents, row, chosen[i]):
+                keep_best(scores, chosen[: i + 1], i + 1, score, row)  # The better one stays.
+                break
+        else:
+            is_copy = False
+            for i in range(found):
+                is_copy |= scores[i] == score
+            if not is_copy:
+                found = keep_best(scores, chosen, found, score, row)
     for row in chosen[:found]:
         prefetch(documents.titles.values, documents.titles.offsets[row])
         prefetch(documents.ids.values, documents.ids.offsets[row])
+
+
+@inlined
+def _same_title(documents: Collection, row: int, other: int) -> bool:
+    offsets, data = documents.titles
+    start, end = offsets[row], offsets[row + 1]
+    return bool(
+        start < end and same_bytes(data, start, end, data, offsets[other], offsets[other + 1])
+    )
 
 
 @inlined

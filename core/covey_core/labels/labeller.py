@@ -1,8 +1,8 @@
 """Choose one label for each cluster of an answer."""
 
 import re
-from collections.abc import Iterable
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import chain, count
 from typing import NamedTuple
 
 from covey_core.answer import Exemplar
@@ -46,7 +46,9 @@ class Labeller:
         self._dull = self._query | _VAGUE if self._query else _VAGUE
         excluded = [stems for stems in map(self._stems, options.excluded_labels) if stems]
         self._excluded = set(excluded)
-        self._excluded_pieces = {piece for stems in excluded for piece in _pieces(stems)}
+        self._excluded_words = frozenset(chain.from_iterable(excluded))
+        self._excluded_text = "\n".join(map(_spaced, excluded))
+        self._numbers: dict[str, Iterator[int]] = {}
         self._taken: set[frozenset[str]] = set()
 
     def describe(
@@ -81,7 +83,10 @@ class Labeller:
         if not self._excluded:
             return True
         stems = self._stems(text)
-        return stems not in self._excluded_pieces and self._excluded.isdisjoint(_pieces(stems))
+        is_piece = self._excluded_words.issuperset(stems) and (
+            len(stems) == 1 or _spaced(stems) in self._excluded_text
+        )
+        return not is_piece and self._excluded.isdisjoint(_pieces(stems))
 
     def _first_good(self, candidates: Iterable[str]) -> str:
         # One Chinese character is rarely a topic.
@@ -101,13 +106,18 @@ class Labeller:
         best = next(filter(self.allows, candidates), None)
         if best is None:
             return ""
-        numbered = (f"{best} ({number})" for number in range(2, len(self._taken) + 3))
+        numbers = self._numbers.setdefault(best, count(2))
+        numbered = (f"{best} ({number})" for number in numbers)
         return self._first_free(candidates, self._query) or self._first_free(
             chain([best], numbered), frozenset()
         )
 
     def _stems(self, text: str) -> Stems:
         return tuple(stem(_WORD.findall(fold(clean(text))), self._language))
+
+
+def _spaced(stems: Stems) -> str:
+    return f" {' '.join(stems)} "
 
 
 def _pieces(stems: Stems) -> list[Stems]:
