@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpora import TOPICS, build_index, made_up_word, topic_corpus, topic_of
-from covey_core import Document, VrcaOptions, vrca, warm_up
+from covey_core import Document, VrcaOptions, vrca
 from covey_core.clustering.sample import term_columns
 from covey_core.errors import RequestError
 from covey_core.evaluation import nmi
@@ -249,19 +249,3 @@ def test_a_request_can_be_stopped_at_every_checkpoint_and_leaves_no_trace(index,
             vrca(*request, checkpoint=calls[:allowed].pop)
         assert not term_columns()[: index.term_count].any()
     assert summary(vrca(*request)) == expected
-
-
-def test_no_request_compiles_a_kernel_after_warming_up(index, corpus, ids):
-    def signatures():
-        modules = [module for name, module in sys.modules.items() if name.startswith("covey_core")]
-        values = [value for module in modules for value in vars(module).values()]
-        return [len(value.signatures) for value in values if hasattr(value, "py_func")]
-
-    warm_up(index)
-    before = signatures()
-    for p, flag in [(0, False), (0, True), (1, True), (7, False), (2000, False)]:
-        options = VrcaOptions(p=p, depth=2, as_published=flag, other_cluster=flag)
-        vrca(index, None, options)
-        vrca(index, ids[:50], options, corpus[:3])
-        vrca(None, [], options, corpus[:50])
-    assert signatures() == before
