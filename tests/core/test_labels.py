@@ -148,7 +148,7 @@ def test_exemplars_repeat_no_title():
 
 
 def test_only_whole_runs_of_an_excluded_label_are_pieces_of_it():
-    labeller = Labeller("en", SubsetOptions(excluded_labels=["New York Times", "square dance"]))
+    labeller = Labeller("en", SubsetOptions(excluded_labels=["“New York Times”", "square dance"]))
     assert not any(map(labeller.allows, ["york", "York Times", "The New York Times Company"]))
     assert all(map(labeller.allows, ["Times Square", "new times", "Yorkshire", "New Delhi"]))
 
@@ -158,3 +158,15 @@ def test_clusters_with_the_same_words_are_numbered():
     labels = [c.label for c in cluster_subset(None, [], SubsetOptions(p=6), documents).clusters]
     assert len(set(labels)) == 6
     assert any(label.endswith(" (3)") for label in labels)
+
+
+def test_a_letter_or_number_can_be_what_sets_a_label_apart():
+    rng = random.Random(0)
+    sources = {"C": "orange lemon scurvy citrus cold", "D": "sunlight bone calcium rickets milk"}
+    documents = [
+        Document(f"{letter}{n}", "", f"Vitamin {letter}: {', '.join(rng.sample(words.split(), 3))}")
+        for letter, words in sources.items()
+        for n in range(15)
+    ]
+    clusters = cluster_subset(None, [], SubsetOptions(p=2), documents).clusters
+    assert {c.label for c in clusters} == {"Vitamin C", "Vitamin D"}

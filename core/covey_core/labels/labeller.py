@@ -20,7 +20,7 @@ TERMS = 8
 OTHER_LABEL = "Other"
 _FEW, _MANY = 4, 256
 _VAGUE = frozenset(stem(VAGUE_WORDS, "en"))
-_WORD = re.compile(r"""[^\s!-"$%'-*,-/:-@\[-^`{-~]+""")
+_WORD = re.compile(r"""[^\s!-"$%'-*,-/:-@\[-^`{-~¡«»¿\u2010-\u2027\u3001\u3002\u3008-\u3011]+""")
 
 Stems = tuple[str, ...]
 

@@ -20,7 +20,7 @@ from covey_core.jit import inlined, kernel, wide
 from covey_core.simd import prefetch
 
 _BEST_TERMS = 24
-_WEAK_WEIGHT = 1e-3
+WEAK_WEIGHT = 1e-3
 
 
 class Mentions(NamedTuple):
@@ -87,7 +87,7 @@ def _note_words(
             subject = column_of[term] = column_of[term] + word_count * is_new
             word_count += is_new
             is_own = np.uint64(counts[at] & MAX_COUNT != 0)
-            strength = np.float32(_WEAK_WEIGHT if counts[at] & WEAK_TERM else 1)
+            strength = np.float32(WEAK_WEIGHT if counts[at] & WEAK_TERM else 1)
             weight = weight_of(vectors.values[at]) * strength * np.float32(is_own)
             mentions.documents[mention], mentions.subjects[mention] = i, subject * is_own
             mentions.weights[mention] = weight

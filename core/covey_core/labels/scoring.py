@@ -6,7 +6,7 @@ import numpy as np
 
 from covey_core.arrays import Floats, Ints, Keys
 from covey_core.jit import inlined, kernel, wide
-from covey_core.labels.mentions import Mentions
+from covey_core.labels.mentions import WEAK_WEIGHT, Mentions
 
 _PHRASE_BONUS = np.float32(2.4)
 _COMMON_ELSEWHERE = np.float32(0.45)
@@ -14,6 +14,8 @@ _COMMON_ELSEWHERE = np.float32(0.45)
 _COMMON_EVERYWHERE = np.float32(0.8)
 """The same, for a cluster that is all the hits."""
 _LEAST_CONTRAST = np.float32(0.01)
+_TELLING_LETTER = np.float32(0.4)
+"""The worth of a letter or number in a phrase that most of a cluster holds, as in "vitamin C"."""
 
 
 class Tallies(NamedTuple):
@@ -98,6 +100,9 @@ def phrase_score(
     for word in words:
         share = holders / np.float32(max(tallies.holders[word], tallies.holders[phrase]))
         inherited = tallies.scores[word] * np.sqrt(share)
+        is_weak = tallies.weights[word] < np.float32(WEAK_WEIGHT) * tallies.holders[word]
+        if word and is_weak and 2 * holders > max(sampled, 4):
+            inherited = _TELLING_LETTER * tallies.scores[phrase]
         summed, best = summed + inherited, max(best, inherited)
     # A phrase weighs 1 wherever it is, so this leaves its contrast and support.
     own = tallies.scores[phrase] * np.float32(sampled) / holders
