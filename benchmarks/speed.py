@@ -20,7 +20,7 @@ from covey_core.subset import partition
 from quality import read_cases
 
 PAGE = "performance.md"
-ROUNDS = {100: 400, 1000: 200, 15_000: 30, 100_000: 10}
+ROUNDS = {100: 400, 1000: 200, 15_000: 30, 100_000: 6}
 P = 5
 
 

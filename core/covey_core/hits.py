@@ -18,6 +18,7 @@ from covey_core.inline import mix_in
 from covey_core.jit import kernel, wide
 from covey_core.limits import LIMITS, check_size
 from covey_core.options import Checkpoint, Document
+from covey_core.simd import prefetch
 from covey_core.sorting import radix_sort
 from covey_core.strings import Strings
 
@@ -141,7 +142,9 @@ def _sort_by_rank(ranks: Ints, leaders: Ints) -> Ranked:
     )
     hit_count = item_count = 0
     previous = -1
-    for pair in radix_sort(pairs[:known], highest + 1):
+    pairs = radix_sort(pairs[:known], highest + 1)
+    for i, pair in enumerate(pairs):
+        prefetch(leaders, pairs[min(i + 32, known - 1)] >> 32)
         rank, position = pair >> 32, pair & 0xFFFFFFFF
         is_first[position] = rank != previous
         if rank < leaders.size and rank != previous:

@@ -18,7 +18,7 @@ from covey_core.entries import (
 from covey_core.jit import inlined, kernel, wide
 from covey_core.simd import prefetch
 
-_AHEAD = 12
+_AHEAD = 24
 _IN_A_CACHE_LINE = 16
 _STAND_INS, _FEW_STAND_INS = 8, 4
 """How many of a row's lone terms give way to companions."""
@@ -179,7 +179,7 @@ def _add_companions(
     """Add to a row's `weights`, and list its new columns from `end` on. Returns the new end."""
     last, found = np.uint64(lone.values.size - 1), end
     for at in range(lone.offsets[row], lone.offsets[row + 1]):
-        coming = lone.values[min(np.uint64(at) + np.uint64(3 * _AHEAD), last)]
+        coming = lone.values[min(np.uint64(at) + np.uint64(_AHEAD), last)]
         prefetch(companions, term_of(coming) * COMPANIONS)
         term, scale = term_of(lone.values[at]), weight_of(lone.values[at]) * _COMPANION_WEIGHT
         if term < len(companions):

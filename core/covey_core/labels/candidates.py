@@ -11,7 +11,6 @@ from covey_core.labels.exemplars import (
     EXEMPLARS,
     NO_EXEMPLAR,
     choose_exemplars,
-    cohesion,
     write_exemplars,
 )
 from covey_core.labels.mentions import Mentions, find_mentions
@@ -28,6 +27,7 @@ from covey_core.sorting import keep_best
 from covey_core.text.repeats import MAX_PHRASE_BYTES
 
 _LEADING_TERMS = 4
+_TELLING = 1e-3
 _NEGLIGIBLE = np.float32(0.01)
 """A term with less than this share of the best one's score is not listed."""
 
@@ -57,18 +57,24 @@ def rank_candidates(
     voters = np.empty(VOTERS, np.int64)
     for i in range(sizes.size):
         first, last = wide(offsets[i]), wide(offsets[i + 1])
-        count = tally_cluster(mentions, first, last, tallies)
-        for subject in tallies.subjects[:count]:
-            tallies.scores[subject] = subject_score(tallies, subject, last - first, sizes[i], total)
-        found, listed = _rank(mentions, tallies, count, last - first, labels, terms)
+        found = listed = 0
+        for least in (2, 1):  # Most words are in one document, and matter only if all else fails.
+            count, cohesions[i] = tally_cluster(mentions, first, last, least, tallies)
+            for subject in tallies.subjects[:count]:
+                tallies.scores[subject] = subject_score(
+                    tallies, subject, last - first, sizes[i], total
+                )
+            found, listed = _rank(mentions, tallies, count, last - first, labels, terms)
+            if least == 1 or (2 * listed >= term_count and terms.scores[0] > _TELLING):
+                break
+            forget_cluster(mentions, first, last, tallies)
         for best in (labels.subjects[:found], terms.subjects[:listed]):
             for subject in best:
                 spellings = _poll(documents, rows, mentions, tallies, subject, voters)
                 at = write_commonest(documents.spellings.values, voters[:spellings], written, at)
             written[at], at = END_OF_LIST, at + 1
         choose_exemplars(documents, rows, mentions, first, last, tallies, typical, exemplars[i])
-        cohesions[i] = cohesion(mentions, first, last, tallies, count)
-        forget_cluster(tallies, count)
+        forget_cluster(mentions, first, last, tallies)
     return written[:at], write_exemplars(documents, exemplars), cohesions
 
 

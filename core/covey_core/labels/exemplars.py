@@ -1,4 +1,4 @@
-"""A cluster's most typical documents, and how alike its documents are."""
+"""A cluster's most typical documents."""
 
 import numpy as np
 
@@ -53,19 +53,6 @@ def _same_title(documents: Collection, row: int, other: int) -> bool:
     return bool(
         start < end and same_bytes(data, start, end, data, offsets[other], offsets[other + 1])
     )
-
-
-@inlined
-def cohesion(mentions: Mentions, first: int, last: int, tallies: Tallies, count: int) -> float:
-    """The mean cosine between two documents, from the length of their sum."""
-    if last - first == 1:
-        return 1.0
-    of_sum = of_each = np.float32(0)
-    for subject in tallies.subjects[:count]:
-        of_sum += tallies.weights[subject] ** 2 * np.float32(subject < mentions.word_count)
-    for document in range(first, last):
-        of_each += mentions.squares[document]
-    return min(max((float(of_sum) / (float(of_each) + 1e-30) - 1) / (last - first - 1), 0.0), 1.0)
 
 
 @kernel

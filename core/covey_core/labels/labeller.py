@@ -27,7 +27,7 @@ Stems = tuple[str, ...]
 
 def sample_size(clusters: int) -> int:
     """How many of each cluster's documents are read."""
-    return max(16, min(96, 480 // max(clusters, 1)))
+    return max(16, min(64, 320 // max(clusters, 1)))
 
 
 class Description(NamedTuple):

@@ -19,7 +19,7 @@ from covey_core.hashing import bucket_of, next_slot
 from covey_core.jit import inlined, kernel, wide
 from covey_core.simd import prefetch
 
-_BEST_TERMS = 24
+_BEST_TERMS = 20
 WEAK_WEIGHT = 1e-3
 
 

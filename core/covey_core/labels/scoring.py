@@ -31,7 +31,7 @@ class Tallies(NamedTuple):
     earlier_mentions: Ints
     """For each mention, the one of the same subject before it."""
     subjects: Keys
-    """The subjects that the cluster mentions."""
+    """The subjects that are candidates."""
 
 
 @kernel
@@ -51,22 +51,33 @@ def tally_all(mentions: Mentions, offsets: Ints, sizes: Ints) -> Tallies:
 
 
 @inlined
-def tally_cluster(mentions: Mentions, first: int, last: int, tallies: Tallies) -> int:
-    """Count the subjects of these documents, and return how many different ones there are."""
-    count = np.uint64(0)
+def tally_cluster(
+    mentions: Mentions, first: int, last: int, least: int, tallies: Tallies
+) -> tuple[int, float]:
+    """List the subjects that at least so many of these documents hold.
+
+    Returns their count, and the documents' cohesion: the mean cosine between two of them.
+    """
+    count, products, squares = np.uint64(0), np.float32(0), 1e-30
     for at in range(mentions.starts[first], mentions.starts[last]):
         subject = tallies.subjects[count] = mentions.subjects[at]
-        count += np.uint64((tallies.holders[subject] == 0) & (subject != 0))
-        tallies.holders[subject] += 1
-        tallies.weights[subject] += mentions.weights[at]
+        holders = tallies.holders[subject] = tallies.holders[subject] + 1
+        count += np.uint64((holders == least) & (subject != 0))
+        weight, is_word = mentions.weights[at], np.float32(subject < mentions.word_count)
+        products += tallies.weights[subject] * weight * is_word
+        tallies.weights[subject] += weight
         tallies.earlier_mentions[at] = tallies.last_mentions[subject]
         tallies.last_mentions[subject] = at
-    return wide(count)
+    for document in range(first, last):
+        squares += mentions.squares[document]
+    others = last - first - 1
+    return wide(count), min(2 * float(products) / (squares * others), 1.0) if others else 1.0
 
 
 @inlined
-def forget_cluster(tallies: Tallies, count: int) -> None:
-    for subject in tallies.subjects[:count]:
+def forget_cluster(mentions: Mentions, first: int, last: int, tallies: Tallies) -> None:
+    for at in range(mentions.starts[first], mentions.starts[last]):
+        subject = mentions.subjects[at]
         tallies.holders[subject] = tallies.weights[subject] = tallies.scores[subject] = 0
 
 
