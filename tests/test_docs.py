@@ -19,7 +19,7 @@ PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("example
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 SPAN = re.compile(r"`([^`]+)`")
 OPTION = re.compile(r"(?<![\w-])--?[a-z][a-z-]*")
-CALL = re.compile(r"(?<![\w./=-])(?<!from )covey ([a-z]+)([^|#\n]*)")
+CALL = re.compile(r"(?<![\w./=-])(?<!from )covey (?!covey)([a-z]+)([^|#\n]*)")
 OF_OTHER_PROGRAMS = {"--build-arg", "--go", "--go-grpc"}
 # Its examples need a search engine, and tests/readers runs them against one.
 SEARCH_ENGINES = ROOT / "docs/search-engines.md"
