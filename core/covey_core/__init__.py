@@ -38,6 +38,8 @@ _MODULES = {
     "vrca": "reconstruction.request",
     "warm_up": "warming",
 }
+if not TYPE_CHECKING:
+    __all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
