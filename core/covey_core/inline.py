@@ -114,7 +114,7 @@ def _analyse(
     for i, (title, text) in enumerate(zip(titles, texts, strict=True)):
         if 4 * (len(title) + len(text)) > LIMITS["document_bytes"]:
             check_size(f"documents[{i}]", len((title + text).encode()), "document_bytes", "bytes")
-    scanned = ScannedText(titles, texts)
+    scanned = ScannedText(titles, texts, checkpoint)
     checkpoint()
     tokens = scanned.tokens(index.info.analysis if index else Analysis(scanned.main_language()))
     checkpoint()

@@ -151,3 +151,12 @@ def test_settings_override_detection(tmp_path):
 
 def test_a_pile_of_accents_is_no_word_and_takes_no_age():
     assert words("granite " + "\u0301\u0316" * 2_000_000 + " cafe\u0301") == ["granite", "café"]
+
+
+def test_cleaning_many_long_texts_can_be_stopped():
+    def checkpoints(words):
+        calls, documents = [], [Document(str(n), "", "图书馆 " * words) for n in range(5)]
+        cluster_subset(None, [], SubsetOptions(), documents, lambda: calls.append(None))
+        return len(calls)
+
+    assert checkpoints(15_000) == checkpoints(1) + 5

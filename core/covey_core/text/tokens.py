@@ -1,6 +1,6 @@
 """Reduce documents to their meaningful words, each with its stem and its place in the text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
@@ -22,6 +22,8 @@ IN_TITLE = 4
 AFTER_DIVIDER = 8
 OPENS_CLAUSE = 16  # Its capital letter may be owed to that.
 # The role of its form is added to these.
+
+_CHARACTERS_BETWEEN_PAUSES = 50_000
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,12 @@ class Tokens(NamedTuple):
 class ScannedText:
     """The words of some documents, before their language is settled."""
 
-    def __init__(self, titles: Sequence[str], texts: Sequence[str]) -> None:
+    def __init__(
+        self, titles: Sequence[str], texts: Sequence[str], pause: Callable[[], None] = lambda: None
+    ) -> None:
+        """`pause` is called now and then while long texts are cleaned, and may raise."""
         fields = chain.from_iterable(zip(titles, texts, strict=True))
-        self._fields = Ragged.of_texts(list(map(clean, fields)))
+        self._fields = Ragged.of_texts(list(_cleaned(fields, pause)))
         self._words, lines = scan(self._fields)
         self._forms, self._offsets = Forms(lines), self._words.offsets[::2].copy()
         masks = self._forms.stop_word_languages()
@@ -95,6 +100,15 @@ class ScannedText:
         forms = np.cumsum(is_used, dtype=np.int32)[cells] - 1
         used = [(np.flatnonzero(is_used[i]), languages.CODES[n]) for i, n in enumerate(present)]
         return self._words._replace(forms=forms), used
+
+
+def _cleaned(fields: Iterable[str], pause: Callable[[], None]) -> Iterator[str]:
+    characters = 0
+    for field in fields:
+        yield clean(field)
+        if (characters := characters + len(field)) > _CHARACTERS_BETWEEN_PAUSES:
+            pause()
+            characters = 0
 
 
 @kernel
