@@ -7,7 +7,10 @@ from covey_core.clustering.groups import NOWHERE, Groups, best_group, squared_le
 from covey_core.clustering.sample import Sample, best_entries
 from covey_core.entries import MAX_VECTOR_TERMS, MAX_WEIGHT, term_of
 from covey_core.jit import inlined, kernel
-from covey_core.simd import LANES, load, root, splat, store
+from covey_core.simd import LANES, load, prefetch, root, splat, store
+
+_AHEAD = 6
+_RARE_TERMS = 10
 
 
 @kernel
@@ -22,6 +25,7 @@ def assign(
     scores = np.empty(width, np.float32)
     for i in range(rows.size):
         start, end = best_entries(vectors, rows, i, limit)
+        _fetch_columns(vectors, rows[min(i + _AHEAD, rows.size - 1)], column_of)
         if group_of[i] != NOWHERE:
             continue
         for lane in range(0, width, LANES):
@@ -32,6 +36,16 @@ def assign(
             store(scores, lane, even + odd)
         best, top = best_group(scores)
         group_of[i] = best if top > 0 else NOWHERE
+
+
+@inlined
+def _fetch_columns(vectors: Ragged, row: int, column_of: Keys) -> None:
+    """A row's first terms are rare ones, whose columns lie far apart and out of the cache."""
+    offsets, entries = vectors
+    first = min(offsets[np.uint32(row)], entries.size - _RARE_TERMS)
+    if first >= 0:
+        for at in range(_RARE_TERMS):
+            prefetch(column_of, term_of(entries[np.uint64(first + at)]))
 
 
 @kernel

@@ -24,11 +24,9 @@ _FLOOR = 1e-6
 def root_passes(sample: Sample, groups: Groups, powers: Ints) -> None:
     """Make a pass for each power. A row's shares are in proportion to its scores to that power."""
     size, width = groups.of.size, groups.barred.size
-    masses, totals = np.zeros(size, np.float32), np.zeros(width, np.float32)
+    masses, totals = sample.totals, np.zeros(width, np.float32)
     shares, scores = np.zeros((size, width), np.float32), np.empty((_BATCH, width), np.float32)
     for row in range(size):
-        for at in range(sample.offsets[row], sample.offsets[row + 1]):
-            masses[row] += sample.values[at]
         shares[row, groups.of[row]] = 1
         totals[groups.of[row]] += masses[row]
     stride = max((size + _BATCH - 1) // _BATCH, min(size, 24))

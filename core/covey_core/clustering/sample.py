@@ -53,6 +53,8 @@ class Sample(NamedTuple):
     values: Floats
     squares: Floats
     """Each row's squared length."""
+    totals: Floats
+    """The sum of each row's values."""
     terms: Keys
     """Each column's term."""
     damping: Floats
@@ -99,7 +101,8 @@ def take_sample(
     )
     shared, lone = _separate(vectors, rows, entry_count, stand_ins, column_of)
     room = entry_count + lone.values.size * COMPANIONS + 1
-    offsets, squares = np.zeros(rows.size + 1, np.uint32), np.empty(rows.size, np.float32)
+    offsets = np.zeros(rows.size + 1, np.uint32)
+    squares, totals = np.empty(rows.size, np.float32), np.empty(rows.size, np.float32)
     columns, values = np.empty(room, np.uint32), np.empty(room, np.float32)
     weights = np.zeros(terms.size, np.float32)
     for i in range(rows.size):
@@ -109,14 +112,14 @@ def take_sample(
             weights[column] = weight_of(shared.values[at])
             end += np.uint64(1)
         end = _add_companions(lone, i, companions, column_of, weights, columns, values, end)
-        square, mass = np.float32(0), masses[i]
+        square, total, mass = np.float32(0), np.float32(0), masses[i]
         for at in range(first, end):
             column = columns[at]
             value = values[at] = weights[column] * damping[column] * mass
-            square += value * value
+            square, total = square + value * value, total + value
             weights[column] = 0
-        offsets[i + 1], squares[i] = end, square
-    return Sample(offsets, columns, values, squares, terms, damping)
+        offsets[i + 1], squares[i], totals[i] = end, square, total
+    return Sample(offsets, columns, values, squares, totals, terms, damping)
 
 
 @kernel
