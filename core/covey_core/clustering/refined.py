@@ -18,7 +18,7 @@ from covey_core.simd import LANES
 _SAMPLE = 1500
 _SPARE_GROUPS = 1.6
 """Starting with more groups than are wanted, and merging later, finds small topics."""
-_EXCHANGE_PASSES, _SETTLED = 2, 0.02
+_EXCHANGE_PASSES = 1
 _POWERS_BEFORE_MERGING = np.array([4, 4, 5, 5], np.int32)
 _POWERS_AFTER_MERGING = np.array([8, 12, 16], np.int32)
 
@@ -42,7 +42,7 @@ def refine(items: Items, edges: Ints, p: int) -> Ints:
 def _refine(items: Items, edges: Ints, p: int, best_terms: int, column_of: Keys) -> Ints:
     picks, sample = _sample_evenly(items, column_of)
     groups = _start_from_nodes(sample, picks, edges, p)
-    exchange(sample, groups, _EXCHANGE_PASSES, _SETTLED)
+    exchange(sample, groups, _EXCHANGE_PASSES, 0.0)
     root_passes(sample, groups, _POWERS_BEFORE_MERGING)
     groups = _merge(sample, groups, p)
     root_passes(sample, groups, _POWERS_AFTER_MERGING)

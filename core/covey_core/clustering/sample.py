@@ -20,9 +20,9 @@ from covey_core.simd import prefetch
 
 _AHEAD = 24
 _IN_A_CACHE_LINE = 16
-_STAND_INS, _FEW_STAND_INS = 8, 4
+_STAND_INS, _FEW_STAND_INS = 8, 2
 """How many of a row's lone terms give way to companions."""
-_MANY_ENTRIES = 16_000
+_MANY_ENTRIES = 20_000
 _COMPANION_WEIGHT = np.float32(0.63)
 
 
