@@ -137,22 +137,25 @@ def growth_table(data: Path, work: Path, write: bool) -> None:
     )
 
 
+def hundreds(data: Path, name: str) -> list[list[dict[str, str]]]:
+    documents = common.read_jsonl(data / name / "docs.jsonl.gz")
+    documents = [{field: d[field] for field in ("id", "title", "text")} for d in documents]
+    return [documents[at : at + 100] for at in range(0, len(documents), 100)]
+
+
 def inline_table(data: Path, work: Path, write: bool) -> None:
-    snippets = common.read_jsonl(data / "ambient" / "docs.jsonl.gz")
-    snippets = [{field: d[field] for field in ("id", "title", "text")} for d in snippets]
-    queries = [snippets[at : at + 100] for at in range(0, len(snippets), 100)] * 3
+    """A server remembers stems, so it sees other text first, and each request only once."""
     times = {}
-    for name, indexes in (
-        ("with no index", []),
-        ("beside the mixed index", [mixed(work).index.path]),
-    ):
+    for name, indexes in (("no index", []), ("the mixed index", [common.mixed_index(work).path])):
         with common.serving(*indexes) as address, Client(address) as client:
+            for hits in hundreds(data, "ag_news") + hundreds(data, "20ng"):
+                client.cluster_subset(documents=hits)
             times |= race(
                 lambda hits, client=client: client.cluster_subset(documents=hits, p=P),
                 lambda hits: peers.k_means_from_text(
                     [f"{d['title']} {d['text']}" for d in hits], P
                 ),
-                [(f"100 snippets, {name}", queries)],
+                [(f"100 snippets, with {name}", hundreds(data, "ambient"))],
             )
     publish_race("inline", "scikit-learn", times, write)
 

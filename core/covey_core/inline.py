@@ -111,8 +111,8 @@ def _analyse(
     index: Index | None, ids: Ragged, documents: Sequence[Document], checkpoint: Checkpoint
 ) -> Collection:
     titles, texts = [d.title for d in documents], [d.text for d in documents]
-    for i, (title, text) in enumerate(zip(titles, texts, strict=True)):
-        if 4 * (len(title) + len(text)) > LIMITS["document_bytes"]:
+    if 4 * sum(map(len, titles + texts)) > LIMITS["document_bytes"]:
+        for i, (_, title, text) in enumerate(documents):
             check_size(f"documents[{i}]", len((title + text).encode()), "document_bytes", "bytes")
     scanned = ScannedText(titles, texts, checkpoint)
     checkpoint()

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey_core.arrays import Bytes, Ints, Longs, Ragged, frozen
+from covey_core.arrays import Bytes, Ints, Longs, Ragged, copy_bytes, frozen
+from covey_core.jit import kernel
+
+_NEWLINE = ord("\n")
 
 
 class Strings(NamedTuple):
@@ -27,8 +30,8 @@ class Strings(NamedTuple):
     def of_lines(text: str) -> "Strings":
         """Each line, the last one too, ends with a newline."""
         data = np.frombuffer(text.encode(), np.uint8)
-        edges = np.concatenate(([-1], np.flatnonzero(data == ord("\n"))))
-        return Strings(data, frozen(edges[:-1] + 1), frozen(edges[1:]))
+        starts, ends = _find_lines(data)
+        return Strings(data, frozen(starts), frozen(ends))
 
     @staticmethod
     def of_rows(rows: Ragged) -> "Strings":
@@ -38,7 +41,38 @@ class Strings(NamedTuple):
     def size(self) -> int:
         return self.starts.size
 
+    def lines(self, positions: Ints) -> str:
+        """These strings, each followed by a newline."""
+        return str(_as_lines(self, positions).data, "utf-8")
+
     def decode(self, positions: Ints | slice = slice(None)) -> list[str]:
         data = self.data.data
         spans = zip(self.starts[positions].tolist(), self.ends[positions].tolist(), strict=True)
         return [str(data[start:end], "utf-8") for start, end in spans]
+
+
+@kernel
+def _find_lines(data: Bytes) -> tuple[Longs, Longs]:
+    count = 0
+    for byte in data:
+        count += byte == _NEWLINE
+    starts, ends, line = np.zeros(count + 1, np.int64), np.empty(count + 1, np.int64), np.uint64(0)
+    for at, byte in enumerate(data):
+        ends[line] = at
+        line += np.uint64(byte == _NEWLINE)
+    for i in range(count):
+        starts[i + 1] = ends[i] + 1
+    return starts[:count], ends[:count]
+
+
+@kernel
+def _as_lines(strings: Strings, positions: Ints) -> Bytes:
+    data, starts, ends = strings
+    size = at = 0
+    for i in positions:
+        size += ends[i] - starts[i] + 1
+    text = np.empty(size, np.uint8)
+    for i in positions:
+        at = copy_bytes(data, starts[i], ends[i] - starts[i], text, at) + 1
+        text[at - 1] = _NEWLINE
+    return text

@@ -21,6 +21,7 @@ from covey_core.id_table import find_rows, make_id_table
 from covey_core.options import never_stop
 from covey_core.sorting import radix_sort
 from covey_core.strings import Strings
+from covey_core.text.memo import Memo
 from covey_core.text.tally import Tally
 
 ROWS = np.arange(0, 1200, 13, dtype=np.int32)
@@ -225,3 +226,17 @@ def test_tallies(parts, at_least):
     merged = Tally.merge([Tally.of_repeats(keys[np.array(part, int)]) for part in parts], at_least)
     counts = Counter(number for part in parts for number in part if number)
     assert merged.look_up(keys).tolist() == [counts[n] * (counts[n] >= at_least) for n in range(13)]
+
+
+def test_memo_answers_rightly_whatever_it_has_forgotten():
+    memo, rng, worked_out = Memo(), np.random.default_rng(0), []
+    many, few = (rng.integers(1, 2**63, size, np.uint64) for size in (400_000, 50))
+    for hashes, question in ((many, 0), (many, 0), (few, 0), (few, 1), (few, 1)):
+
+        def work_out(positions, hashes=hashes, question=question):
+            worked_out.append(positions.size)
+            return hashes[positions] + np.uint64(question)
+
+        assert (memo.recall(hashes, question, work_out) == hashes + np.uint64(question)).all()
+    assert worked_out[0] == 400_000 > worked_out[1] > 0
+    assert worked_out[2:] == [50, 50]

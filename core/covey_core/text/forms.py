@@ -4,12 +4,13 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from covey_core.arrays import Bytes, Hashes, Ints, Longs, frozen
+from covey_core.arrays import Bytes, Hashes, Ints, Longs
 from covey_core.hashing import hash_strings
 from covey_core.jit import inlined, kernel
 from covey_core.strings import Strings
 from covey_core.text import english, languages
 from covey_core.text.clean import fold
+from covey_core.text.memo import Memo
 from covey_core.text.scanner import LETTER, character_kinds, decode
 from covey_core.text.tally import Tally
 
@@ -20,35 +21,41 @@ COMMON = WEAK | 64  # A listed word that may have a meaning. It is in no phrase.
 PARTICIPLE = 128  # It ends no phrase: "taper formed" names nothing.
 
 _SMALL_A, _SMALL_D, _SMALL_E, _SMALL_Z = b"adez"
+_UNSTEMMED = len(languages.CODES)
+_memo = Memo()
 
 
 class Forms:
-    def __init__(self, lines: str) -> None:
-        """Takes one spelling on each line."""
-        folded = fold(lines)
-        self._spellings, self._folded = Strings.of_lines(lines), folded.split("\n")
-        self._hashes = hash_strings(Strings.of_lines(folded))
-        self.size = self._hashes.size
+    def __init__(self, spellings: Strings) -> None:
+        self._spellings, self._hashes = spellings, hash_strings(spellings)
+        self._folded_hashes = _memo.recall(self._hashes, _UNSTEMMED, self._hash_folded)
+        self.size = spellings.size
 
     def stop_word_languages(self) -> Longs:
         """For each form, one bit for each of `languages.CODES` in which it is a stop word."""
         numbers, masks = _language_masks()
-        return masks[numbers.look_up(self._hashes)]
+        return masks[numbers.look_up(self._folded_hashes)]
 
     def describe(
-        self, chosen: Longs | None, code: str, stop_words: tuple[str, ...]
+        self, chosen: Ints, code: str, stop_words: tuple[str, ...]
     ) -> tuple[Hashes, Bytes]:
-        """The hash of the stem and the role of the chosen forms, or of all."""
-        picked = slice(self.size) if chosen is None else chosen
-        words = self._folded[:-1] if chosen is None else [self._folded[i] for i in chosen.tolist()]
-        keys = _stem_keys(words, code)
-        data, starts, ends = self._spellings
-        spellings = Strings(data, frozen(starts[picked]), frozen(ends[picked]))
-        listed = _listed_roles(code).look_up(self._hashes[picked])
-        roles = _roles(spellings, listed, code == "en", character_kinds())
+        """The hash of the stem and the role of the chosen forms."""
+
+        def hash_stems(positions: Ints) -> Hashes:
+            return _stem_keys(self._folded(chosen[positions]).split("\n")[:-1], code)
+
+        keys = _memo.recall(self._hashes[chosen], languages.CODES.index(code), hash_stems)
+        listed = _listed_roles(code).look_up(self._folded_hashes[chosen])
+        roles = _roles(self._spellings, chosen, listed, code == "en", character_kinds())
         if stop_words:
             roles[_stop_stems(stop_words, code).look_up(keys) > 0] = STOP
         return keys, roles
+
+    def _folded(self, positions: Ints) -> str:
+        return fold(self._spellings.lines(positions))
+
+    def _hash_folded(self, positions: Ints) -> Hashes:
+        return hash_strings(Strings.of_lines(self._folded(positions)))
 
 
 def _stem_keys(folded_words: list[str], code: str) -> Hashes:
@@ -82,14 +89,15 @@ def _stop_stems(words: tuple[str, ...], code: str) -> Tally:
 
 
 @kernel
-def _roles(spellings: Strings, listed: Ints, is_english: bool, kinds: Bytes) -> Bytes:
+def _roles(spellings: Strings, chosen: Ints, listed: Ints, is_english: bool, kinds: Bytes) -> Bytes:
     data, starts, ends = spellings
-    roles = np.empty(starts.size, np.uint8)
+    roles = np.empty(chosen.size, np.uint8)
     for i, role in enumerate(listed):
-        is_small = _SMALL_A <= data[starts[i]] <= _SMALL_Z
+        word = data[starts[chosen[i]] : ends[chosen[i]]]
+        is_small = _SMALL_A <= word[0] <= _SMALL_Z
         if role == _PARTICLE:
             role = CONNECTIVE if is_small else PLAIN
-        roles[i] = role or _role_by_shape(data[starts[i] : ends[i]], is_small, is_english, kinds)
+        roles[i] = role or _role_by_shape(word, is_small, is_english, kinds)
     return roles
 
 

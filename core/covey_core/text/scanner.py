@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey_core.arrays import Bytes, Ints, Ragged, copy_bytes, frozen
+from covey_core.arrays import Bytes, Ints, Longs, Ragged, frozen
 from covey_core.hashing import bucket_of, hash_bytes, next_slot, same_bytes
 from covey_core.jit import inlined, kernel, wide
+from covey_core.strings import Strings
 from covey_core.text.clean import WORD_END
 
 MAX_WORD_BYTES = 72
@@ -184,29 +185,28 @@ def _find_words(texts: Ragged, kinds: Bytes) -> Words:
 
 
 @kernel
-def _number_forms(data: Bytes, words: Words) -> Bytes:
-    """Fill `words.forms`, and return each form's spelling on a line."""
-    slots = np.zeros(words.forms.size + words.forms.size // 4 + 1, np.int32)
-    lines = np.empty(data.size + words.forms.size + 8, np.uint8)
-    line_starts = np.zeros(words.forms.size + 1, np.int32)
-    count = 0
-    for word in range(words.forms.size):
-        start = int(words.starts[word])
+def _number_forms(data: Bytes, words: Words) -> tuple[Longs, Longs]:
+    """Fill `words.forms`, and return where each form first starts and ends."""
+    size, count = words.forms.size, 0
+    slots = np.zeros(size + size // 4 + 1, np.int32)
+    starts, ends = np.empty(size, np.int64), np.empty(size, np.int64)
+    for word in range(size):
+        start = wide(words.starts[word])
         end = start + words.lengths[word]
         slot = bucket_of(hash_bytes(data, start, end), slots.size)
         while slots[slot] and not same_bytes(
-            data, start, end, lines, line_starts[slots[slot] - 1], line_starts[slots[slot]] - 1
+            data, start, end, data, starts[slots[slot] - 1], ends[slots[slot] - 1]
         ):
             slot = next_slot(slot, slots.size)
         if not slots[slot]:
-            line_end = copy_bytes(data, start, end - start, lines, line_starts[count])
-            count += 1
-            slots[slot], lines[line_end], line_starts[count] = count, _NEWLINE, line_end + 1
+            starts[count], ends[count] = start, end
+            slots[slot] = count = count + 1
         words.forms[word] = slots[slot] - 1
-    return lines[: line_starts[count]]
+    return starts[:count], ends[:count]
 
 
-def scan(texts: Ragged) -> tuple[Words, str]:
-    """The words of `texts` (under 2 GiB in all), and their forms' spellings, one on each line."""
+def scan(texts: Ragged) -> tuple[Words, Strings]:
+    """The words of `texts` (under 2 GiB in all), and their forms' spellings."""
     words = _find_words(texts, character_kinds())
-    return words, str(_number_forms(texts.values, words).data, "utf-8")
+    starts, ends = _number_forms(texts.values, words)
+    return words, Strings(texts.values, frozen(starts), frozen(ends))

@@ -58,8 +58,8 @@ class ScannedText:
         """`pause` is called now and then while long texts are cleaned, and may raise."""
         fields = chain.from_iterable(zip(titles, texts, strict=True))
         self._fields = Ragged.of_texts(list(_cleaned(fields, pause)))
-        self._words, lines = scan(self._fields)
-        self._forms, self._offsets = Forms(lines), self._words.offsets[::2].copy()
+        self._words, spellings = scan(self._fields)
+        self._forms, self._offsets = Forms(spellings), self._words.offsets[::2].copy()
         masks = self._forms.stop_word_languages()
         self._votes = languages.count_votes(self._offsets, self._words.forms, masks)
 
@@ -88,17 +88,22 @@ class ScannedText:
                 spoken[document] = languages.CODES.index(code)
         return spoken
 
-    def _separate_forms(self, spoken: Longs) -> tuple[Words, Sequence[tuple[Longs | None, str]]]:
-        """Number forms language by language, as one spelling can be two words. None is all."""
+    def _separate_forms(self, spoken: Longs) -> tuple[Words, Sequence[tuple[Ints, str]]]:
+        """Number forms language by language, as one spelling can be two words."""
         present = np.flatnonzero(np.bincount(spoken, minlength=1)).tolist() or [0]
         if len(present) == 1:
-            return self._words, [(None, languages.CODES[present[0]])]
+            return self._words, [
+                (np.arange(self._forms.size, dtype=np.int32), languages.CODES[present[0]])
+            ]
         layers = np.searchsorted(present, spoken).astype(np.int32)
         cells = np.repeat(layers * self._forms.size, np.diff(self._offsets)) + self._words.forms
         is_used = np.zeros((len(present), self._forms.size), np.bool_)
         is_used.ravel()[cells] = True
         forms = np.cumsum(is_used, dtype=np.int32)[cells] - 1
-        used = [(np.flatnonzero(is_used[i]), languages.CODES[n]) for i, n in enumerate(present)]
+        used = [
+            (np.flatnonzero(is_used[i]).astype(np.int32), languages.CODES[n])
+            for i, n in enumerate(present)
+        ]
         return self._words._replace(forms=forms), used
 
 
