@@ -117,7 +117,7 @@ class Caller:
         with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as documents:
             documents.writelines(json.dumps(document) + "\n" for document in request.documents)
             documents.flush()
-            command += ["--documents", documents.name] if request.documents else []
+            command += ["--documents", documents.name, "-"] if request.documents else []
             _run(*common.COVEY, *command, input="\n".join(request.doc_ids).encode())
 
 

@@ -61,7 +61,8 @@ hit_options = option_group(
         "--documents",
         "documents_file",
         metavar="FILE",
-        help="A corpus file with the id, title and text of hits that the index lacks.",
+        help="A corpus file with the id, title and text of hits that the index lacks. "
+        "They are the hits, unless IDS are given too (- for standard input).",
     ),
     click.option("--other-cluster", is_flag=True, help="Set aside the hits that fit nowhere."),
     click.option("--assignments", is_flag=True, help="With --json: a cluster number for each id."),
