@@ -143,9 +143,9 @@ def _sort_by_rank(ranks: Ints, leaders: Ints) -> Ranked:
     hit_count = item_count = 0
     previous = -1
     pairs = radix_sort(pairs[:known], highest + 1)
-    for i, pair in enumerate(pairs):
+    for i in range(known):
         prefetch(leaders, pairs[min(i + 32, known - 1)] >> 32)
-        rank, position = pair >> 32, pair & 0xFFFFFFFF
+        rank, position = pairs[i] >> 32, pairs[i] & 0xFFFFFFFF
         is_first[position] = rank != previous
         if rank < leaders.size and rank != previous:
             if leaders[rank] > previous:

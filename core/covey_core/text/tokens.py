@@ -25,6 +25,8 @@ OPENS_CLAUSE = 16  # Its capital letter may be owed to that.
 
 _CHARACTERS_BETWEEN_PAUSES = 50_000
 
+_SMALL_A, _SMALL_Z = b"az"
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -76,7 +78,7 @@ class ScannedText:
         ]
         keys, roles = map(np.concatenate, zip(*described, strict=True))
         stem_keys, stems = np.unique(keys, return_inverse=True)
-        kept: Sequence[NDArray[Any]] = _keep_meaningful(words, stems, roles)
+        kept: Sequence[NDArray[Any]] = _keep_meaningful(self._fields.values, words, stems, roles)
         return Tokens._make(frozen(array) for array in (*kept, stem_keys, self._fields.values))
 
     def _languages(self, analysis: Analysis, named: Sequence[str] | None) -> Longs:
@@ -118,7 +120,7 @@ def _cleaned(fields: Iterable[str], pause: Callable[[], None]) -> Iterator[str]:
 
 @kernel
 def _keep_meaningful(
-    words: Words, stem_of_form: Longs, role_of_form: Bytes
+    text: Bytes, words: Words, stem_of_form: Longs, role_of_form: Bytes
 ) -> tuple[Ints, Ints, Ints, Bytes, Bytes]:
     room = words.forms.size
     offsets = np.zeros(words.offsets.size // 2 + 1, np.int32)
@@ -134,8 +136,9 @@ def _keep_meaningful(
                 pending &= AFTER_DIVIDER
             if gap == DIVIDER:
                 pending = AFTER_DIVIDER
-            if role == ARTICLE:  # "Battle of the Bulge" is a phrase, but not "win the cup".
-                pending &= ~FOLLOWS
+            if role == ARTICLE:  # "Lord of the Rings" is a phrase, but not "side of the road".
+                following = text[words.starts[min(word + 1, room - 1)]]
+                pending &= AFTER_DIVIDER | (0 if _SMALL_A <= following <= _SMALL_Z else CONNECTED)
             elif role == CONNECTIVE:
                 connectives += 1
                 if pending & FOLLOWS:
