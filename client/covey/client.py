@@ -137,7 +137,8 @@ class Client(
         try:
             return rpc(request, timeout=timeout, metadata=metadata)
         except grpc.RpcError as failure:
-            raise call_error(failure) from None
+            error = call_error(failure)
+        raise error  # Out here it holds no gRPC call as its context, so it can be pickled.
 
     def close(self) -> None:
         for channel in self._channels:
@@ -166,7 +167,8 @@ class AsyncClient(
         try:
             return await rpc(request, timeout=timeout, metadata=metadata)
         except grpc.RpcError as failure:
-            raise call_error(failure) from None
+            error = call_error(failure)
+        raise error
 
     async def close(self) -> None:
         for channel in self._channels:
