@@ -23,23 +23,15 @@ from quality import score_suites
 
 PAGE = "performance.md"
 
-# The peer reads the corpus and makes stemmed tf-idf. It stems each different word once.
-PEER = """
+# The peer reads the corpus and makes stemmed tf-idf.
+PEER = f"""
 import json, sys, time
-import numpy as np, scipy.sparse, Stemmer
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+sys.path.insert(0, {str(Path(__file__).parent)!r})
+from peers import stemmed_tf_idf
 
 started = time.perf_counter()
 with open(sys.argv[1], encoding="utf-8") as lines:
-    texts = [f"{d['title']} {d['text']}" for d in map(json.loads, lines)]
-counter = CountVectorizer(stop_words="english", dtype=np.float32)
-counts = counter.fit_transform(texts)
-numbers = {}
-stems = Stemmer.Stemmer("english").stemWords(counter.get_feature_names_out())
-columns = [numbers.setdefault(stem, len(numbers)) for stem in stems]
-ones = np.ones(len(columns), np.float32)
-merge = scipy.sparse.csr_array((ones, (np.arange(len(columns)), columns)))
-TfidfTransformer(sublinear_tf=True).fit_transform(counts @ merge)
+    stemmed_tf_idf([d["title"] + " " + d["text"] for d in map(json.loads, lines)])
 print(time.perf_counter() - started)
 """
 

@@ -17,8 +17,8 @@ _INLINE_TAG = re.compile(r"</?(?:a|b|em|i|mark|span|strong|sub|sup|u)\b", re.IGN
 _ENTITY = re.compile(r"&#?\w{1,32};")
 # Thai, Lao, Myanmar, Khmer, kana and Han.
 _UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff"
-    "\uff66-\uff9f\U00020000-\U0003ffff]+"
+    "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff"
+    "\uff66-\uff9f\U00020000-\U0003ffff]+)"
 )
 _INVISIBLE = re.compile("[\u00ad\u2060\ufeff]")
 # Composing takes quadratic time in a run of combining marks. No word has so many.
@@ -29,10 +29,15 @@ def _replace_tag(tag: re.Match[str]) -> str:
     return " " if _INLINE_TAG.match(tag[0]) else "\n\n"
 
 
-def _mark_word_ends(run: re.Match[str]) -> str:
-    from icu4py.breakers import WordBreaker  # 40 MB that most corpora never need
+def _mark_word_ends(text: str) -> str:
+    parts = _UNSPACED.split(text)
+    if runs := parts[1::2]:
+        from icu4py.breakers import WordBreaker  # 40 MB that most corpora never need
 
-    return WORD_END + WORD_END.join(WordBreaker(run[0], "und")) + WORD_END
+        # A breaker is slow to make, so one takes all the runs.
+        words = WordBreaker("\n".join(runs), "und")
+        parts[1::2] = WORD_END.join(["", *words, ""]).split("\n")
+    return "".join(parts)
 
 
 def clean(text: str) -> str:
@@ -44,7 +49,7 @@ def clean(text: str) -> str:
         text = _INVISIBLE.sub("", text)
         if not unicodedata.is_normalized("NFC", text):
             text = unicodedata.normalize("NFC", _PILED_MARKS.sub(" ", text))
-        text = _UNSPACED.sub(_mark_word_ends, text.replace("’", "'"))
+        text = _mark_word_ends(text.replace("’", "'"))
     return text
 
 
