@@ -8,7 +8,9 @@ from covey_core.arrays import Floats, Ints, Keys
 from covey_core.jit import inlined, kernel, wide
 from covey_core.labels.mentions import WEAK_WEIGHT, Mentions
 
-_PHRASE_BONUS = np.float32(2.4)
+_PHRASE_BONUS = np.float32(2.8)
+_FAIR_SHARE = np.float32(0.25)
+"""A phrase in less of its cluster tends to be one thread or template, not the topic."""
 _COMMON_ELSEWHERE = np.float32(0.45)
 """A word that this share of the other hits holds is taken for the query's, or as good as."""
 _COMMON_EVERYWHERE = np.float32(0.8)
@@ -104,7 +106,7 @@ def phrase_score(
 ) -> np.float32:
     """A phrase inherits its words' scores, as far as it covers their documents.
 
-    It loses if it is in far fewer documents than the `widest` spread of the cluster's terms.
+    It loses if it is in few of the cluster's documents, or in far fewer than the `widest` term.
     """
     holders = np.float32(tallies.holders[phrase])
     summed = best = np.float32(0)
@@ -119,4 +121,5 @@ def phrase_score(
     own = tallies.scores[phrase] * np.float32(sampled) / holders
     support = np.float32(1) - np.float32(0.6) / holders
     support *= min(np.sqrt(np.float32(2) * holders / np.float32(widest)), np.float32(1))
+    support *= min(holders / (_FAIR_SHARE * np.float32(sampled)), np.float32(1))
     return np.float32((summed + best) / np.float32(2) * own * support * _PHRASE_BONUS)
