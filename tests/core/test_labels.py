@@ -96,6 +96,17 @@ def test_boilerplate_neither_labels_nor_groups(tmp_path, share):
         assert word not in everything
 
 
+def test_one_thread_does_not_label_a_whole_topic():
+    thread = ["Re: Krillean aura photography"] * 5 + [""] * 35
+    bodies = ["doctor", "clinic", "patient", "nurse"]
+    documents = [
+        Document(str(n), title, f"The {bodies[n % 4]}: {made_up_word(n)}, {made_up_word(50 + n)}")
+        for n, title in enumerate(thread)
+    ]
+    (cluster,) = cluster_subset(None, [], SubsetOptions(p=1), documents).clusters
+    assert cluster.label in bodies
+
+
 def test_an_unfinished_phrase_is_no_label():
     leads = ["Read the New York Times on", "A window formed by", "Río de la Plata, near"]
     documents = [Document(str(n), "", f"{leads[n % 3]} {made_up_word(n)}") for n in range(30)]

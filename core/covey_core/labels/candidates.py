@@ -99,7 +99,7 @@ def _rank(
     for subject in tallies.subjects[:count]:
         if subject >= mentions.word_count and (tallies.holders[subject] > 1 or sampled < 4):
             words = mentions.parts[subject - mentions.word_count]
-            score = phrase_score(tallies, subject, words, sampled, widest)
+            score = phrase_score(tallies, subject, words, sampled, terms.subjects[0], widest)
             found = _offer(labels, found, score, subject)
     while listed > 1 and terms.scores[listed - 1] < _NEGLIGIBLE * terms.scores[0]:
         listed -= 1

@@ -8,7 +8,7 @@ from covey_core.arrays import Floats, Ints, Keys
 from covey_core.jit import inlined, kernel, wide
 from covey_core.labels.mentions import WEAK_WEIGHT, Mentions
 
-_PHRASE_BONUS = np.float32(2.8)
+_PHRASE_BONUS = np.float32(2.5)
 _FAIR_SHARE = np.float32(0.25)
 """A phrase in less of its cluster tends to be one thread or template, not the topic."""
 _COMMON_ELSEWHERE = np.float32(0.45)
@@ -102,11 +102,12 @@ def subject_score(
 
 @inlined
 def phrase_score(
-    tallies: Tallies, phrase: int, words: Keys, sampled: int, widest: int
+    tallies: Tallies, phrase: int, words: Keys, sampled: int, leader: int, widest: int
 ) -> np.float32:
     """A phrase inherits its words' scores, as far as it covers their documents.
 
-    It loses if it is in few of the cluster's documents, or in far fewer than the `widest` term.
+    It loses if it is in far fewer documents than the `widest` of the leading terms, and again if
+    it is in few of the cluster's without holding the best term, `leader`.
     """
     holders = np.float32(tallies.holders[phrase])
     summed = best = np.float32(0)
@@ -121,5 +122,6 @@ def phrase_score(
     own = tallies.scores[phrase] * np.float32(sampled) / holders
     support = np.float32(1) - np.float32(0.6) / holders
     support *= min(np.sqrt(np.float32(2) * holders / np.float32(widest)), np.float32(1))
-    support *= min(holders / (_FAIR_SHARE * np.float32(sampled)), np.float32(1))
+    if leader not in (words[0], words[1], words[2]):
+        support *= min(holders / (_FAIR_SHARE * np.float32(sampled)), np.float32(1))
     return np.float32((summed + best) / np.float32(2) * own * support * _PHRASE_BONUS)
