@@ -10,18 +10,17 @@ import click
 from covey_builder.building import build
 from covey_builder.options import BuildOptions
 from covey_builder.readers import ReadOptions, Rejects, read_corpus, read_ids
-from covey_cli.corpus_options import corpus_options
+from covey_cli.corpus_options import corpus_options, language_option, stop_words_option
 from covey_cli.progress import progress_bars
 from covey_cli.run_options import collect_rarely, interruptible, print_summary, run_options
-from covey_core.text.languages import AUTO
 
 
 @click.command("build")
 @click.argument("corpus", nargs=-1, required=True)
 @click.option("--out", required=True, type=click.Path(path_type=Path), help="The index file.")
 @corpus_options
-@click.option("--language", default=AUTO, show_default=True, help="A code such as de, or a name.")
-@click.option("--stop-words", metavar="FILE", help="More words to ignore, one on each line.")
+@language_option
+@stop_words_option
 @click.option("--embed", metavar="MODEL", default="", help="An ONNX model's hub name or folder.")
 @click.option("--titles/--no-titles", default=True, help="Store titles, to show in exemplars.")
 @click.option("--force", is_flag=True, help="Replace an index of over twice as many documents.")

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from covey_builder.readers import FORMATS, ReadOptions, Rejects
+from covey_core.text.languages import AUTO
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _DEFAULT_REJECTS = Path("covey-rejects.jsonl")
@@ -62,6 +63,14 @@ _OPTIONS = [
         help=f"Where --skip-bad keeps them.  [default: {_DEFAULT_REJECTS}]",
     ),
 ]
+
+# For the commands that make a new index. An update follows the index's own settings.
+language_option = click.option(
+    "--language", default=AUTO, show_default=True, help="A code such as de, or a name."
+)
+stop_words_option = click.option(
+    "--stop-words", metavar="FILE", help="More words to ignore, one on each line."
+)
 
 
 def corpus_options(command: Callable[..., Any]) -> Callable[..., Any]:

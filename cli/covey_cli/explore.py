@@ -12,7 +12,7 @@ from covey_builder.extras import require_extra
 from covey_builder.options import BuildOptions
 from covey_builder.readers import ReadOptions, Rejects, is_url, read_ids
 from covey_builder.readers.search_engine import SearchEngine
-from covey_cli.corpus_options import corpus_options
+from covey_cli.corpus_options import corpus_options, language_option, stop_words_option
 from covey_cli.explorer.sources import BuiltCorpus, LiveIndex, Source
 from covey_cli.local import docstrings
 from covey_cli.local.cache import prepare
@@ -21,7 +21,6 @@ from covey_cli.local.options import cache_options
 from covey_cli.local.search import LocalSearch
 from covey_cli.local.server import connect, local_server
 from covey_core.errors import CoveyError
-from covey_core.text.languages import AUTO
 
 _HOST = "127.0.0.1"
 
@@ -36,8 +35,8 @@ _HOST = "127.0.0.1"
     help="The page's port on loopback; 0 takes a free one.  [default: 8750]",
 )
 @corpus_options
-@click.option("--language", default=AUTO, show_default=True, help="A code such as de, or a name.")
-@click.option("--stop-words", metavar="FILE", help="More words to ignore, one on each line.")
+@language_option
+@stop_words_option
 @click.option("--keep-last", is_flag=True, help="Keep the last document of a repeated id.")
 @cache_options
 def command(

@@ -4,6 +4,7 @@ prometheus-client's own multiprocess mode costs ten times as much for each obser
 a writable folder, and keeps a file for every worker that ever died.
 """
 
+from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, product
@@ -20,7 +21,7 @@ from prometheus_client.utils import floatToGoString
 Labels = tuple[str, ...]
 
 
-class Tally:
+class Tally(ABC):
     """A row of cells for each worker and each combination of labels."""
 
     def __init__(
@@ -37,8 +38,8 @@ class Tally:
         """Write to this worker's rows from now on. A replacement carries on its counts."""
         self._rows = self._rows_of(worker)
 
-    def export(self) -> Metric:
-        raise NotImplementedError
+    @abstractmethod
+    def export(self) -> Metric: ...
 
     def _rows_of(self, worker: int) -> "dict[Labels, memoryview[float]]":
         cells, width = memoryview(self._cells).cast("B").cast("d"), self._width

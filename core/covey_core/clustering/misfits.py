@@ -6,7 +6,13 @@ from numpy.typing import NDArray
 from covey_core.arrays import Flags, Floats, Ints, Keys
 from covey_core.clustering.groups import make_groups
 from covey_core.clustering.items import Items
-from covey_core.clustering.sample import best_entries, release, take_sample, term_columns
+from covey_core.clustering.sample import (
+    NO_COMPANIONS,
+    best_entries,
+    release,
+    take_sample,
+    term_columns,
+)
 from covey_core.entries import MAX_VECTOR_TERMS, term_of, weight_of
 from covey_core.jit import kernel
 
@@ -31,7 +37,7 @@ def _fits(items: Items, rows: Ints, step: int, column_of: Keys) -> Floats:
     """Each row's dot product with the sum of every `step`th row, itself left out."""
     sampled = rows[::step].copy()
     masses = np.ones(sampled.size, np.float32)
-    sample = take_sample(items.vectors, sampled, masses, True, items.companions[:0], column_of)
+    sample = take_sample(items.vectors, sampled, masses, True, NO_COMPANIONS, column_of)
     sums = make_groups(sample, np.zeros(sampled.size, np.int32), 1).sums
     fits = np.zeros(rows.size, np.float32)
     for i in range(rows.size):

@@ -16,6 +16,8 @@ _EMPTY_GROUP = 0.3
 """Added to each group's total, so that a nearly empty one does not win by its few terms."""
 _SMALLEST_CHANGE = 1e-3
 _BATCH = 8
+_FEWEST_BATCHES = 24
+"""Rows of one batch do not see each other's moves, which a small sample would feel."""
 _FLOOR = 1e-6
 """Keeps powers out of the subnormal range, where arithmetic is slow."""
 
@@ -29,7 +31,7 @@ def root_passes(sample: Sample, groups: Groups, powers: Ints) -> None:
     for row in range(size):
         shares[row, groups.of[row]] = 1
         totals[groups.of[row]] += masses[row]
-    stride = max((size + _BATCH - 1) // _BATCH, min(size, 24))
+    stride = max((size + _BATCH - 1) // _BATCH, min(size, _FEWEST_BATCHES))
     for power in powers:
         # Rows from far apart take each step together, so that their arithmetic overlaps.
         for first in range(stride):

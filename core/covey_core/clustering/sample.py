@@ -93,7 +93,7 @@ def take_sample(
     A term that one row alone holds gives way to those of its `companions` that rows share. If
     `damped`, terms that most rows hold, such as the query's own words, lose weight.
     """
-    seen, entry_count = _count_holders(vectors, rows, column_of)
+    seen, entry_count = count_holders(vectors, rows, MAX_VECTOR_TERMS, column_of)
     terms, damping = _choose_columns(seen, rows.size, damped, column_of)
     # Evidence is scarce in a small sample, and time in a large one.
     stand_ins = (
@@ -123,12 +123,15 @@ def take_sample(
 
 
 @kernel
-def _count_holders(vectors: Ragged, rows: Ints, holders: Keys) -> tuple[Keys, int]:
-    """Count the rows that hold each term. Returns those terms, and the number of entries."""
-    seen = np.empty(rows.size * MAX_VECTOR_TERMS + 1, np.uint32)
+def count_holders(vectors: Ragged, rows: Ints, limit: int, holders: Keys) -> tuple[Keys, int]:
+    """Count the rows whose best `limit` entries hold each term.
+
+    Returns those terms, and the number of entries.
+    """
+    seen = np.empty(rows.size * limit + 1, np.uint32)
     seen_count = entry_count = np.uint64(0)
     for i in range(rows.size):
-        start, end = best_entries(vectors, rows, i, MAX_VECTOR_TERMS)
+        start, end = best_entries(vectors, rows, i, limit)
         entry_count += end - start
         for at in range(start, end):
             term = seen[seen_count] = term_of(vectors.values[at])

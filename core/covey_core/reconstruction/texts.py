@@ -6,7 +6,7 @@ import numpy as np
 
 from covey_core.arrays import Floats, Ints, Keys, Ragged
 from covey_core.clustering.items import Items
-from covey_core.clustering.sample import best_entries, term_columns
+from covey_core.clustering.sample import best_entries, count_holders, term_columns
 from covey_core.entries import MAX_VECTOR_TERMS, term_of, weight_of
 from covey_core.jit import kernel
 from covey_core.options import Checkpoint
@@ -61,13 +61,7 @@ def take_texts(
 @kernel
 def _count_terms(vectors: Ragged, rows: Ints, limit: int, holders_of: Keys) -> tuple[Keys, Ints]:
     """The terms that two rows hold, or a row that has no such term, and how many hold each."""
-    entries, terms, count = vectors.values, np.empty(rows.size * limit + 1, np.uint32), 0
-    for i in range(rows.size):
-        start, end = best_entries(vectors, rows, i, limit)
-        for at in range(start, end):
-            term = terms[count] = term_of(entries[at])
-            count += holders_of[term] == 0
-            holders_of[term] += 1
+    entries, terms = vectors.values, count_holders(vectors, rows, limit, holders_of)[0]
     for i in range(rows.size):
         start, end = best_entries(vectors, rows, i, limit)
         for at in range(start, end):
@@ -76,8 +70,8 @@ def _count_terms(vectors: Ragged, rows: Ints, limit: int, holders_of: Keys) -> t
         else:
             for at in range(start, end):
                 holders_of[term_of(entries[at])] = 2
-    holders, kept = np.empty(count, np.int32), 0
-    for term in terms[:count]:
+    holders, kept = np.empty(terms.size, np.int32), 0
+    for term in terms:
         terms[kept], holders[kept] = term, holders_of[term]
         kept += holders_of[term] > 1
         holders_of[term] = 0

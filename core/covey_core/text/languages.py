@@ -15,6 +15,8 @@ from covey_core.text import english
 from covey_core.text.clean import fold
 
 AUTO = "auto"
+VOTING_WORDS = 200
+"""A document's language is judged by this many of its first words."""
 
 # ISO 639-1 codes. English is first, so that it wins ties.
 NAMES = {
@@ -122,7 +124,7 @@ def count_votes(offsets: Ints, forms: Ints, masks: Longs) -> Bytes:
     last_seen = np.full(masks.size, -1, np.int32)
     for document in range(offsets.size - 1):
         start = offsets[document]
-        for form in forms[start : min(offsets[document + 1], start + 200)]:
+        for form in forms[start : min(offsets[document + 1], start + VOTING_WORDS)]:
             if masks[form] and last_seen[form] != document:
                 last_seen[form] = document
                 for bit in range(_COUNT):

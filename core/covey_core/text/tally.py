@@ -27,11 +27,9 @@ class Tally(NamedTuple):
         return Tally(frozen(keys), frozen(counts), frozen(_make_directory(frozen(keys))))
 
     @staticmethod
-    def of_repeats(keys: Hashes, at_least: int = 1) -> "Tally":
+    def of_repeats(keys: Hashes) -> "Tally":
         """Count repeats. Zero stands for no key."""
-        return Tally.of(
-            *_add_up(frozen(np.sort(keys)), frozen(np.ones(keys.size, np.int32)), at_least)
-        )
+        return Tally.of(*_add_up(frozen(np.sort(keys)), frozen(np.ones(keys.size, np.int32)), 1))
 
     @staticmethod
     def merge(tallies: "Sequence[Tally]", at_least: int = 1) -> "Tally":

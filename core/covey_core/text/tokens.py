@@ -66,7 +66,7 @@ class ScannedText:
         self._votes = languages.count_votes(self._offsets, self._words.forms, masks)
 
     def main_language(self) -> str:
-        word_count = int(np.minimum(np.diff(self._offsets), 200).sum())
+        word_count = int(np.minimum(np.diff(self._offsets), languages.VOTING_WORDS).sum())
         return languages.main_language(self._votes, word_count)
 
     def tokens(self, analysis: Analysis, named: Sequence[str] | None = None) -> Tokens:
