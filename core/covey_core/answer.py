@@ -1,12 +1,17 @@
-"""What a clustering returns. Ids stay in their buffer until someone asks for strings."""
+"""What a clustering returns. Text stays in its buffers until someone asks for strings."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate, chain, islice, repeat
 from typing import NamedTuple
 
-from covey_core.kernels.arrays import Ints
+import numpy as np
+
+from covey_core.kernels.arrays import Floats, Ints
 from covey_core.kernels.strings import Strings
+from covey_core.kernels.text_lists import TextLists, split_lists
 from covey_core.options import Checkpoint
 from covey_core.topics import NO_FEATURES, Features
 
@@ -43,18 +48,96 @@ class Cluster:
         return self.ids.decode(self.members)
 
 
-@dataclass(slots=True, eq=False)
+class Level(NamedTuple):
+    """An answer's clusters, or all its subclusters, in columns that a server encodes as they are.
+
+    A column of texts has one list for each cluster. Empty lists at its end may be left out.
+    """
+
+    labels: TextLists
+    terms: TextLists
+    exemplars: TextLists
+    """Ids and titles in turn."""
+    cohesions: Floats
+    coverages: Floats
+    label_terms: Ints
+    """The terms of the words of each label's parts."""
+    sizes: Ints
+    member_counts: Ints
+    members: Ints
+    tokens: TextLists = np.empty(0, np.uint8)
+    feature_terms: TextLists = np.empty(0, np.uint8)
+    feature_weights: Floats = np.empty(0, np.float32)
+
+    @staticmethod
+    def join(levels: "Sequence[Level]") -> "Level":
+        return Level(*map(np.concatenate, zip(*levels, strict=True)))
+
+    def clusters(self, ids: Strings) -> Iterator[Cluster]:
+        labels, terms, exemplars, tokens, feature_terms = (
+            chain(split_lists(column), repeat([]))
+            for column in (*self[:3], self.tokens, self.feature_terms)
+        )
+        edges = [0, *accumulate(self.member_counts.tolist())]
+        weights = iter(self.feature_weights.tolist())
+        figures = zip(
+            self.cohesions.tolist(), self.coverages.tolist(), self.sizes.tolist(), strict=True
+        )
+        for i, (cohesion, coverage, size) in enumerate(figures):
+            (label,), typical, words = next(labels), next(exemplars), next(feature_terms)
+            yield Cluster(
+                label,
+                next(terms),
+                list(map(Exemplar, typical[::2], typical[1::2])),
+                cohesion,
+                coverage,
+                size,
+                ids,
+                self.members[edges[i] : edges[i + 1]],
+                features=Features(words, [*islice(weights, len(words))]) if words else NO_FEATURES,
+                token="".join(next(tokens)),
+            )
+
+
+class Outline(NamedTuple):
+    """Both levels of an answer."""
+
+    top: Level
+    has_other: bool = False
+    """Whether the last cluster holds the hits that fit nowhere."""
+    parts: Level | None = None
+    """The subclusters."""
+    part_counts: Sequence[int] = ()
+    """How many of them each cluster has. "Other" is left out."""
+
+
+@dataclass(eq=False, repr=False)
 class Answer:
-    clusters: list[Cluster]
+    outline: Outline
     index_id: str
-    ids: Strings = field(repr=False)
+    ids: Strings
     """The requested ids, or the index's own if the request named none."""
-    assignments: Ints = field(repr=False)
+    assignments: Ints
     """For each of `ids`: its cluster's position, UNKNOWN or UNCLUSTERED. Empty from Browse."""
-    unknown: Ints = field(repr=False)
-    unclustered: Ints = field(repr=False)
-    seconds: dict[str, float] = field(default_factory=dict, repr=False)
+    unknown: Ints
+    unclustered: Ints
+    seconds: dict[str, float] = field(default_factory=dict)
     """The time that each stage took: resolve, cluster and label."""
+
+    def __repr__(self) -> str:
+        return f"Answer(clusters={self.clusters!r}, index_id={self.index_id!r})"
+
+    @cached_property
+    def clusters(self) -> list[Cluster]:
+        top, has_other, parts, part_counts = self.outline
+        clusters = list(top.clusters(self.ids))
+        if has_other:
+            clusters[-1].other = True
+        if parts:
+            subclusters = parts.clusters(self.ids)
+            for cluster, count in zip(clusters, part_counts, strict=False):
+                cluster.subclusters = list(islice(subclusters, count))
+        return clusters
 
     @property
     def unknown_ids(self) -> list[str]:

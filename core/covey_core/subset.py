@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from covey_core.answer import Answer, Cluster, Stopwatch
+from covey_core.answer import Answer, Level, Stopwatch
 from covey_core.clustering.items import Items
 from covey_core.clustering.methods import partition
-from covey_core.hits.features import add_features, choose_telling
+from covey_core.hits.features import add_features, weigh_telling
 from covey_core.hits.presenting import Callbacks, present
 from covey_core.hits.resolving import resolve
 from covey_core.index.opening import Index
@@ -37,10 +37,11 @@ def cluster_subset(
     def divide(items: Items) -> Ints:
         return partition(index, items, replace(options, p=0, topics=()), checkpoint)
 
-    def enrich(clusters: list[Cluster], group_of: Ints, labeller: Labeller) -> None:
-        if options.max_features and not options.topics:
-            choose = partial(choose_telling, most=options.max_features, labeller=labeller)
-            add_features(hits, clusters, group_of, choose, labeller)
+    def enrich(level: Level, has_other: bool, group_of: Ints, labeller: Labeller) -> Level:
+        if not options.max_features or options.topics:
+            return level
+        weigh = partial(weigh_telling, level=level, has_other=has_other)
+        return add_features(hits, level, group_of, weigh, options.max_features, labeller)
 
     watch, callbacks = Stopwatch(checkpoint), Callbacks(divide, checkpoint, enrich)
     hits = resolve(index, doc_ids, documents, checkpoint, each_alone=bool(options.topics))

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from covey_core import Index, warm_up
-from covey_server.rpc import json_wire, wire
+from covey_server.rpc.warming import warm_up_formats
 
 # An update sends new documents down the tree only if it has over 2,000 leaves.
 BUILT, ADDED = range(3000), range(2900, 3100)
@@ -35,8 +35,7 @@ def main() -> None:
         covey("verify", index)
         warm_up(Index.open(index))
     warm_up(None)
-    wire.warm_up()
-    json_wire.warm_up()
+    warm_up_formats()
 
 
 if __name__ == "__main__":

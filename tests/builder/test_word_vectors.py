@@ -12,7 +12,7 @@ from covey_builder.updating import update
 from covey_builder.verifying import verify
 from covey_core import CoveyError, Document, SubsetOptions, browse, cluster_subset, vrca
 from covey_core.evaluation import nmi
-from covey_core.labels.spelling import split_lists
+from covey_core.kernels.text_lists import split_lists
 from covey_core.text.stemming import stem_keys
 
 MODEL = "Xenova/all-MiniLM-L6-v2"

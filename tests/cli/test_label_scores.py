@@ -1,5 +1,7 @@
 """The measures by which `covey eval` judges labels."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -9,7 +11,7 @@ from covey_cli.evaluation.hits import Hit, hits_in_corpus, hits_in_index
 from covey_cli.evaluation.meanings import Meanings, default_meanings
 from covey_cli.evaluation.scores import score_sets
 from covey_cli.evaluation.wording import is_true_of, part_lengths
-from covey_core import Answer, Cluster, CoveyError
+from covey_core import Cluster, CoveyError
 from covey_core.answer import UNCLUSTERED
 from covey_core.evaluation import ami, nmi
 from covey_core.kernels.strings import Strings
@@ -92,7 +94,7 @@ def scores(texts, categories, assignments, labels):
         Cluster(label, [], [], 0, 0, own.size, Strings.of(ids), own, other=label == "Other")
         for label, own in zip(labels, members, strict=True)
     ]
-    answer = Answer(clusters, "", Strings.of(ids), assignments, None, None)
+    answer = SimpleNamespace(clusters=clusters, ids=Strings.of(ids), assignments=assignments)
     names = {"a": "car", "b": "cat"}
     result_set = ResultSet("", dict(zip(ids, categories, strict=True)), 0, "", names)
     meanings = Meanings(lambda texts: np.array([["car" in t, "cat" in t] for t in texts], float))

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from covey.v1 import cluster_service_pb2 as api
-from covey_core.answer import Answer, Cluster, Exemplar
+from covey_core.answer import Answer, Level, Outline
 from covey_core.errors import RequestError
 from covey_core.kernels.strings import Strings
-from covey_core.topics import Feature, Features
-from covey_server.rpc import wire
-from covey_server.rpc.features import read_topics
+from covey_core.kernels.text_lists import join_lists
+from covey_server.rpc import responses, wire
+from covey_server.rpc.topics import read_topics
 
 Request = api.ClusterSubsetRequest
 
@@ -90,34 +90,64 @@ def test_counts_entries_before_parsing(kind, entry, count, reason):
     assert (caught.value.reason, caught.value.details["value"]) == (reason, str(count))
 
 
+fractions = st.floats(0, 1, width=32)
+
+
+def clusters(ids, subclusters):
+    """As the arguments of their messages."""
+    cluster = {
+        "doc_ids": st.lists(st.sampled_from(ids)),
+        "size": st.integers(0, 2**31 - 1),
+        "label": texts,
+        "terms": st.lists(texts, max_size=2),
+        "exemplars": st.lists(st.fixed_dictionaries({"id": texts, "title": texts}), max_size=2),
+        "cohesion": fractions,
+        "coverage": fractions,
+        "token": texts,
+        "features": st.lists(
+            st.fixed_dictionaries({"term": texts, "weight": fractions}), max_size=2
+        ),
+        "subclusters": subclusters,
+    }
+    return st.lists(st.fixed_dictionaries(cluster), max_size=3)
+
+
+def level_of(clusters, ids):
+    return Level(
+        join_lists([c["label"]] for c in clusters),
+        join_lists(c["terms"] for c in clusters),
+        join_lists([e[key] for e in c["exemplars"] for key in ("id", "title")] for c in clusters),
+        np.array([c["cohesion"] for c in clusters], np.float32),
+        np.array([c["coverage"] for c in clusters], np.float32),
+        np.empty((0, 0, 0), np.int32),
+        np.array([c["size"] for c in clusters], np.int32),
+        np.array([len(c["doc_ids"]) for c in clusters], np.int32),
+        np.array([ids.index(id) for c in clusters for id in c["doc_ids"]], np.int32),
+        join_lists([c["token"]] for c in clusters),
+        join_lists([f["term"] for f in c["features"]] for c in clusters),
+        np.array([f["weight"] for c in clusters for f in c["features"]], np.float32),
+    )
+
+
 @st.composite
 def answers(draw):
-    ids = Strings.of(draw(st.lists(texts, min_size=1, max_size=8)))
-    positions = st.lists(st.integers(0, ids.size - 1)).map(lambda p: np.array(p, np.int32))
-
-    def clusters(subclusters):
-        cluster = st.builds(
-            Cluster,
-            label=texts,
-            terms=st.lists(texts, max_size=2),
-            exemplars=st.lists(st.builds(Exemplar, texts, texts), max_size=2),
-            cohesion=st.floats(0, 1),
-            coverage=st.floats(0, 1),
-            size=st.integers(0, 2**31 - 1),
-            ids=st.just(ids),
-            members=positions,
-            subclusters=subclusters,
-            features=st.lists(st.builds(Feature, texts, st.floats(0, 1)), max_size=2).map(
-                Features.of
-            ),
-            token=texts,
-            other=st.booleans(),
-        )
-        return st.lists(cluster, max_size=2)
-
+    """An answer, and its clusters as protobuf makes them."""
+    ids = draw(st.lists(texts, min_size=1, max_size=8))
+    positions = st.lists(st.integers(0, len(ids) - 1)).map(lambda p: np.array(p, np.int32))
+    top = divided = draw(clusters(ids, clusters(ids, st.just([]))))
+    if has_other := bool(top) and draw(st.booleans()):
+        top[-1] |= {"other": True, "subclusters": []}
+        divided = top[:-1]
+    parts = [part for cluster in top for part in cluster["subclusters"]]
+    counts = [len(cluster["subclusters"]) for cluster in divided]
+    outline = Outline(
+        level_of(top, ids), has_other, level_of(parts, ids) if parts else None, counts
+    )
     numbers = np.array(draw(st.lists(st.integers(-2, 2**31 - 1))), np.int32)
-    top = draw(clusters(clusters(st.just(()))))
-    return Answer(top, draw(texts), ids, numbers, draw(positions), draw(positions))
+    answer = Answer(
+        outline, draw(texts), Strings.of(ids), numbers, draw(positions), draw(positions)
+    )
+    return answer, [api.Cluster(**cluster) for cluster in top]
 
 
 def as_message(cluster):
@@ -131,14 +161,21 @@ def as_message(cluster):
 
 
 @given(answers())
-def test_writes_what_protobuf_would(answer):
-    common = {"clusters": list(map(as_message, answer.clusters)), "index_id": answer.index_id}
+def test_python_reads_the_columns_as_clusters(case):
+    answer, messages = case
+    assert list(map(as_message, answer.clusters)) == messages
+
+
+@given(answers())
+def test_writes_what_protobuf_would(case):
+    answer, messages = case
+    common = {"clusters": messages, "index_id": answer.index_id}
     lists = {"unknown_ids": answer.unknown_ids, "unclustered_ids": answer.unclustered_ids}
     for kind in (api.ClusterSubsetResponse, api.VrcaResponse):
-        assert kind.FromString(wire.write_response(answer, False)) == kind(**common, **lists)
+        assert kind.FromString(responses.write(answer, False)) == kind(**common, **lists)
         numbered = kind(**common, assignments=answer.assignments.tolist())
-        assert kind.FromString(wire.write_response(answer, True)) == numbered
-    browsed = api.BrowseResponse.FromString(wire.write_response(answer, False))
+        assert kind.FromString(responses.write(answer, True)) == numbered
+    browsed = api.BrowseResponse.FromString(responses.write(answer, False))
     browsed.DiscardUnknownFields()
     assert browsed == api.BrowseResponse(**common)
 

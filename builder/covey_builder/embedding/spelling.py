@@ -5,7 +5,8 @@ import numpy as np
 from covey_core.kernels.arrays import Bytes, Ragged
 from covey_core.kernels.entries import term_of
 from covey_core.kernels.jit import kernel
-from covey_core.labels.spelling import END_OF_LIST, END_OF_TEXT, SPELLING_ROOM, write_commonest
+from covey_core.kernels.text_lists import END_OF_LIST, END_OF_TEXT
+from covey_core.labels.spelling import SPELLING_ROOM, write_commonest
 
 _VOTERS = 9
 """A term gets the commonest spelling among this many of its documents."""

@@ -23,7 +23,7 @@ from covey_builder.stages.text import Described
 from covey_core.index.word_vectors import MODEL_WORDS, NO_WORD_VECTORS, embed_by_words
 from covey_core.kernels.arrays import Bytes, Keys, Ragged, frozen
 from covey_core.kernels.entries import COMPANIONS
-from covey_core.labels.spelling import split_lists
+from covey_core.kernels.text_lists import split_lists
 
 _MOST_WORDS = 500_000
 _GUESSED_LENGTH = 0.6

@@ -17,15 +17,7 @@ import click
 from covey import Client
 from covey_core.errors import CoveyError
 
-_PROGRAM = "covey_cli.child_server"
-_COMPILER = """
-from covey_core import warming
-from covey_server.rpc import json_wire, wire
-warming.warm_up_clustering()
-wire.warm_up()
-json_wire.warm_up()
-warming.warm_up(None)
-"""
+_PROGRAM, _COMPILER = "covey_cli.child_server", "covey_cli.child_compiler"
 _TIMEOUT_SECONDS = 30
 _TOKEN_BYTES = 16
 _OPTIONS = ["--port=0", "--workers=1", "--allow-browse", "--drain-timeout=0", "--log-format=json"]
@@ -75,7 +67,7 @@ def local_server(index: Path | None) -> Iterator[LocalServer]:
 
 def compile_ahead() -> None:
     """Have another core compile the server's kernels, which a server then finds in the cache."""
-    command = [sys.executable, "-P", "-c", _COMPILER]
+    command = [sys.executable, "-P", "-m", _COMPILER]
     child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _compilers.callback(_compilers.enter_context(child).kill)
     atexit.register(_compilers.close)

@@ -20,7 +20,6 @@ from covey_cli.output.spreadsheets import defused
 from covey_core import Answer, Cluster, Index, VrcaOptions, vrca
 from covey_core.errors import CoveyError
 from covey_core.index.container import looks_like_index
-from covey_server.rpc.messages import cluster_summary
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _IDS_PER_BLOCK = 1 << 16
@@ -45,12 +44,18 @@ def cluster_index_file(path: Path, out: Path, given: dict[str, Any]) -> VrcaResp
 
 
 def _message(cluster: Cluster, listed: int) -> covey.Cluster:
-    message = cluster_summary(cluster)
-    for term, weight in cluster.features:
-        message.features.add(term=term, weight=weight)
-    message.doc_ids.extend(cluster.ids.decode(cluster.members[:listed]))
-    message.subclusters.extend(_message(each, listed) for each in cluster.subclusters)
-    return message
+    return covey.Cluster(
+        doc_ids=cluster.ids.decode(cluster.members[:listed]),
+        size=cluster.size,
+        label=cluster.label,
+        terms=cluster.terms,
+        exemplars=[covey.Exemplar(id=id, title=title) for id, title in cluster.exemplars],
+        cohesion=cluster.cohesion,
+        coverage=cluster.coverage,
+        subclusters=[_message(each, listed) for each in cluster.subclusters],
+        features=[covey.Feature(term=term, weight=weight) for term, weight in cluster.features],
+        other=cluster.other,
+    )
 
 
 @contextmanager

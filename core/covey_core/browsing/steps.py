@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from covey_core.answer import Answer, Cluster, Stopwatch
+from covey_core.answer import Answer, Level, Outline, Stopwatch
 from covey_core.browsing.ranges import Ranges, expand_largest
 from covey_core.browsing.tokens import make_token, read_tokens
 from covey_core.clustering.items import Items
@@ -15,6 +15,7 @@ from covey_core.index.opening import Index
 from covey_core.kernels.arrays import Ints, frozen, offsets_of
 from covey_core.kernels.sampling import sample_groups
 from covey_core.kernels.scratch import uses_scratch
+from covey_core.kernels.text_lists import join_lists, split_lists
 from covey_core.labels.labeller import Labeller
 from covey_core.labels.tallying import Sampled, sample_size
 from covey_core.options import FEW_IDS, BrowseOptions, Checkpoint, SubsetOptions, never_stop
@@ -43,13 +44,18 @@ def browse(
     parts, group_of = _scatter(index, edges, options.p, checkpoint)
     watch.lap("cluster")
     labeller = Labeller(index.info.analysis, options)
-    clusters = _describe(index, parts, group_of, options, labeller)
-    for cluster in clusters if options.depth > 1 else ():
-        parts, group_of = _scatter(index, read_tokens(index, [cluster.token]), 0, checkpoint)
-        if group_of.any():
-            cluster.subclusters = _describe(index, parts, group_of, options, labeller)
+    top = _describe(index, parts, group_of, options, labeller)
+    families = []
+    for tokens in split_lists(top.tokens) if options.depth > 1 else ():
+        parts, group_of = _scatter(index, read_tokens(index, tokens), 0, checkpoint)
+        families.append(
+            _describe(index, parts, group_of, options, labeller) if group_of.any() else None
+        )
+    divided = list(filter(None, families))
+    counts = [family.sizes.size if family else 0 for family in families]
+    outline = Outline(top, False, Level.join(divided) if divided else None, counts)
     seconds = watch.lap("label")
-    return Answer(clusters, index.info.index_id, index.ids, _NONE, _NONE, _NONE, seconds)
+    return Answer(outline, index.info.index_id, index.ids, _NONE, _NONE, _NONE, seconds)
 
 
 def _scatter(index: Index, edges: Ints, p: int, checkpoint: Checkpoint) -> tuple[Ranges, Ints]:
@@ -98,25 +104,17 @@ def _as_items(index: Index, parts: Ranges) -> Items:
 
 def _describe(
     index: Index, parts: Ranges, group_of: Ints, options: BrowseOptions, labeller: Labeller
-) -> list[Cluster]:
-    count = int(group_of.max()) + 1
-    rows, _, offsets, sizes = sample_groups(*parts[:2], group_of, count, sample_size(count))
-    described = labeller.describe(
-        Sampled(
-            index.documents,
-            rows,
-            offsets,
-            sizes,
-            index.contents.companions,
-            index.contents.word_vectors,
-        )
+) -> Level:
+    count, knowledge = (
+        int(group_of.max()) + 1,
+        (index.contents.companions, index.contents.word_vectors),
     )
+    rows, _, offsets, sizes = sample_groups(*parts[:2], group_of, count, sample_size(count))
+    sampled = Sampled(index.documents, rows, offsets, sizes, *knowledge)
     listed = FEW_IDS if options.max_ids_per_cluster is None else options.max_ids_per_cluster
-    members, _, at, _ = sample_groups(*parts[:2], group_of, count, listed)
-    return [
-        Cluster(*described[i], int(sizes[i]), index.ids, members[at[i] : at[i + 1]], token=token)
-        for i, token in enumerate(_tokens(index, parts, group_of, count))
-    ]
+    members, _, edges, _ = sample_groups(*parts[:2], group_of, count, listed)
+    tokens = join_lists([token] for token in _tokens(index, parts, group_of, count))
+    return labeller.describe(sampled, np.diff(edges), members)._replace(tokens=tokens)
 
 
 def _tokens(index: Index, parts: Ranges, group_of: Ints, count: int) -> list[str]:

@@ -1,30 +1,23 @@
 """A cluster's weighted features, taken from the mean of its own documents."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from covey_core.answer import Cluster
+from covey_core.answer import Level
 from covey_core.hits.resolving import Hits
 from covey_core.kernels.arrays import Bytes, Floats, Ints, Keys, Longs, Ragged
 from covey_core.kernels.entries import MAX_VECTOR_TERMS, damping_factor, term_of, weight_of
-from covey_core.kernels.jit import kernel, wide
+from covey_core.kernels.jit import inlined, kernel, wide
 from covey_core.kernels.reading import best_entries
 from covey_core.kernels.sampling import sample_groups
 from covey_core.kernels.scratch import term_columns
+from covey_core.kernels.sorting import radix_sort
+from covey_core.kernels.text_lists import TextLists, end_list
 from covey_core.labels.labeller import Labeller
-from covey_core.labels.spelling import (
-    END_OF_LIST,
-    SPELLING_ROOM,
-    find_spellings,
-    mention,
-    split_lists,
-    write_commonest,
-)
+from covey_core.labels.spelling import find_spellings, mention, write_commonest
 from covey_core.text.wording import BOILERPLATE
-from covey_core.topics import Features
 
 # The documents from which the means are taken: for each cluster, and for all of them together.
 _SAMPLE_EACH = 500
@@ -33,6 +26,10 @@ _VOTERS = 3
 """A feature takes the commonest spelling among this many of its documents."""
 _LABEL_WEIGHT = 6
 """A label's words count so many times, as a searcher looks for a hit under a label it holds."""
+_LARGEST_BITS = (1 << 31) - 1
+"""Of a float32 that is not negative. Such floats sort as their bits do."""
+NO_FEATURE = -1.0
+"""In place of a weight."""
 
 
 class Means(NamedTuple):
@@ -50,50 +47,64 @@ class Means(NamedTuple):
     """The same, as a share of that sample."""
 
 
-Chooser = Callable[[Means, Sequence[Cluster]], Iterator[tuple[Ints, Floats]]]
-"""Yields, for each cluster, the slots of its features and their weights."""
+Weigher = Callable[[Means], Floats]
+"""Gives each slot its weight as a feature, or NO_FEATURE."""
 
 
 def add_features(
-    hits: Hits, clusters: Sequence[Cluster], group_of: Ints, choose: Chooser, labeller: Labeller
-) -> None:
-    """Fill in each cluster's `features`. `group_of` holds each item's position among them."""
-    if not clusters:
-        return
-    sampled = max(min(_SAMPLE_EACH, _SAMPLE_IN_ALL // len(clusters)), 1)
+    hits: Hits, level: Level, group_of: Ints, weigh: Weigher, most: int, labeller: Labeller
+) -> Level:
+    """Give each cluster its `most` heaviest features. `group_of` holds each item's cluster."""
+    if not (count := level.sizes.size):
+        return level
+    sampled = max(min(_SAMPLE_EACH, _SAMPLE_IN_ALL // count), 1)
     bounds = np.arange(group_of.size + 1, dtype=np.int32)
-    picks = sample_groups(bounds[:-1], bounds[1:], group_of, len(clusters), sampled)
+    picks = sample_groups(bounds[:-1], bounds[1:], group_of, count, sampled)
     documents, rows = hits.fetch(hits.ranked.firsts[picks.ranges])
     means = _average(documents.vectors, documents.uses.values, rows, picks.offsets, term_columns())
-    for cluster, (slots, weights) in zip(clusters, choose(means, clusters), strict=False):
-        order = np.argsort(-weights, kind="stable")
-        (terms,) = split_lists(_spell(documents.spellings, means, slots[order]))
-        cluster.features = labeller.allowed(Features(terms, weights[order].tolist()))
+    terms, weights = labeller.allowed(*_write(documents.spellings, means, weigh(means), most))
+    return level._replace(feature_terms=terms, feature_weights=weights)
 
 
-def choose_telling(
-    means: Means, clusters: Sequence[Cluster], most: int, labeller: Labeller
-) -> Iterator[tuple[Ints, Floats]]:
-    """The words that best tell each cluster's hits from the others. "Other" gets none.
+def weigh_telling(means: Means, level: Level, has_other: bool) -> Floats:
+    """By how well a word tells its cluster's hits from the others. "Other" gets no features.
 
     Every weight is under 1.
     """
-    counts = np.diff(means.offsets, prepend=0)
-    sizes = np.array([0, *(cluster.size for cluster in clusters)], np.float32)
-    sums = means.means * np.repeat(sizes, counts)
-    holders = means.holders * np.repeat(sizes, counts)
+    weights = _weigh_telling(means, level.sizes, level.label_terms, term_columns())
+    if has_other:
+        weights[means.offsets[-2] :] = NO_FEATURE
+    return weights
+
+
+@kernel
+def _weigh_telling(means: Means, sizes: Ints, label_terms: Ints, scratch: Keys) -> Floats:
+    sums, holders = np.zeros(means.terms.size, np.float32), np.zeros(means.terms.size, np.float32)
+    hits = 0
+    for cluster, size in enumerate(sizes):
+        hits += size
+        for slot in range(means.offsets[cluster], means.offsets[cluster + 1]):
+            sums[slot] = means.means[slot] * np.float32(size)
+            holders[slot] = means.holders[slot] * np.float32(size)
+    all_sums = sum_by_term(means.terms, sums, scratch)
+    all_holders, weights = sum_by_term(means.terms, holders, scratch), holders
     # A word counts by its weight here, by the share of its weight that is here, and by its rarity.
-    shares = sums / sum_by_term(means.terms, sums, term_columns())
-    rates = sum_by_term(means.terms, holders, term_columns()) / np.float32(sizes.sum() + 1)
-    weights = means.means * shares * damping_factor(rates)
-    for cluster, (start, end) in zip(clusters, pairwise(means.offsets.tolist()), strict=True):
-        if cluster.other:
-            return
-        own = weights[start:end]
-        in_label = means.terms[start:end] == labeller.terms_of[cluster.label].reshape(-1, 1)
-        own[~in_label.any(axis=0)] /= _LABEL_WEIGHT
-        best = np.argsort(-own, kind="stable")[:most].astype(np.int32)
-        yield best + np.int32(start), own[best]
+    for cluster in range(sizes.size):
+        label = label_terms[cluster].ravel()
+        for slot in range(means.offsets[cluster], means.offsets[cluster + 1]):
+            rarity = damping_factor(all_holders[slot] / np.float32(hits + 1))
+            weights[slot] = means.means[slot] * (sums[slot] / all_sums[slot]) * rarity
+            if not _holds(label, means.terms[slot]):
+                weights[slot] /= np.float32(_LABEL_WEIGHT)
+    return weights
+
+
+@inlined
+def _holds(terms: Ints, wanted: int) -> bool:
+    found = False
+    for term in terms:
+        found |= term == wanted
+    return found
 
 
 @kernel
@@ -148,15 +159,38 @@ def sum_by_term(terms: Keys, values: Floats, scratch: Keys) -> Floats:
 
 
 @kernel
-def _spell(spellings: Ragged, means: Means, slots: Ints) -> Bytes:
+def _heaviest(means: Means, weights: Floats, most: int) -> Ragged:
+    """For each cluster, the slots of its `most` heaviest features. Earlier ones win ties."""
+    bits, pairs = weights.view(np.int32), np.empty(weights.size, np.int64)
+    offsets, slots = np.zeros(means.offsets.size, np.int64), np.empty(weights.size, np.int32)
+    for cluster in range(offsets.size - 1):
+        count = 0
+        for slot in range(means.offsets[cluster], means.offsets[cluster + 1]):
+            pairs[count] = (_LARGEST_BITS - bits[slot]) << 32 | slot
+            count += bits[slot] >= 0
+        for i, pair in enumerate(radix_sort(pairs[:count], _LARGEST_BITS + 1)[:most]):
+            slots[offsets[cluster] + i] = pair & 0xFFFFFFFF
+        offsets[cluster + 1] = offsets[cluster] + min(count, most)
+    return Ragged(offsets, slots[: offsets[-1]])
+
+
+@kernel
+def _write(spellings: Ragged, means: Means, weights: Floats, most: int) -> tuple[TextLists, Floats]:
+    """The terms and weights of each cluster's heaviest features."""
+    offsets, slots = _heaviest(means, weights, most)
     voters, edges = np.empty(slots.size * _VOTERS, np.int64), np.zeros(slots.size + 1, np.int64)
     for i, slot in enumerate(slots):
         for voter in range(_VOTERS):
             voters[edges[i] + voter] = means.mentions[slot, voter]
         edges[i + 1] = edges[i] + min(means.frequencies[slot], _VOTERS)
     find_spellings(spellings, voters[: edges[-1]])
-    written, at = np.empty(slots.size * SPELLING_ROOM + 1, np.uint8), 0
-    for i in range(slots.size):
-        at = write_commonest(spellings.values, voters[edges[i] : edges[i + 1]], written, at)
-    written[at] = END_OF_LIST
-    return written[: at + 1]
+    room = offsets.size
+    for start in voters[: edges[-1]]:
+        room += spellings.values[start] + 1
+    written, chosen, at = np.empty(room, np.uint8), np.empty(slots.size, np.float32), 0
+    for cluster in range(offsets.size - 1):
+        for i in range(offsets[cluster], offsets[cluster + 1]):
+            at = write_commonest(spellings.values, voters[edges[i] : edges[i + 1]], written, at)
+            chosen[i] = weights[slots[i]]
+        at = end_list(written, at)
+    return written[:at], chosen

@@ -1,4 +1,4 @@
-"""List each group's hits in the request's order."""
+"""List each group's hits in the request's order, and sample them for its label."""
 
 from typing import NamedTuple
 
@@ -8,32 +8,55 @@ from covey_core.answer import UNCLUSTERED
 from covey_core.hits.resolving import Ranked
 from covey_core.kernels.arrays import Ints
 from covey_core.kernels.jit import kernel
+from covey_core.kernels.sampling import sample_groups
 
 
 class Listing(NamedTuple):
     """`members` and `unclustered` are positions in the request."""
 
     assignments: Ints
-    members: Ints
-    member_offsets: Ints
     unclustered: Ints
+    sizes: Ints
+    member_counts: Ints
+    members: Ints
+    sample_offsets: Ints
+    sample: Ints
+    """Ranks."""
+
+    def of_groups(self, first: int, last: int) -> "Listing":
+        """With only the groups from `first` to `last`."""
+        counts, offsets = self.member_counts, self.sample_offsets[first : last + 1]
+        return self._replace(
+            sizes=self.sizes[first:last],
+            member_counts=counts[first:last],
+            members=self.members[counts[:first].sum() : counts[:last].sum()],
+            sample_offsets=offsets - offsets[0],
+            sample=self.sample[offsets[0] : offsets[-1]],
+        )
 
 
 @kernel
-def list_members(ranked: Ranked, group_of: Ints, sizes: Ints, listed: int) -> Listing:
-    """List up to `listed` hits of each group."""
-    member_offsets = np.zeros(sizes.size + 1, np.int32)
-    for group, size in enumerate(sizes):
-        member_offsets[group + 1] = member_offsets[group] + min(size, listed)
+def list_members(ranked: Ranked, group_of: Ints, count: int, sampled: int, listed: int) -> Listing:
+    """Sample up to `sampled` hits of each group, and list up to `listed`."""
+    picks = sample_groups(ranked.bounds[:-1], ranked.bounds[1:], group_of, count, sampled)
+    sample = picks.positions
+    for i, position in enumerate(sample):
+        sample[i] = ranked.hits[position]
+    counts, edges = np.empty(count, np.int32), np.zeros(count + 1, np.int32)
+    for group, size in enumerate(picks.sizes):
+        counts[group] = min(size, listed)
+        edges[group + 1] = edges[group] + counts[group]
     assignments, unclustered = ranked.item_of.copy(), np.empty(ranked.item_of.size, np.int32)
-    members, ends, left_out = np.empty(member_offsets[-1], np.int32), member_offsets.copy(), 0
+    members, ends, left_out = np.empty(edges[-1], np.int32), edges.copy(), 0
     for position, item in enumerate(ranked.item_of):
         group = assignments[position] = group_of[item] if item >= 0 else item
         if not ranked.is_first[position]:
             continue
         if group == UNCLUSTERED:
             unclustered[left_out], left_out = position, left_out + 1
-        elif group >= 0 and ends[group] < member_offsets[group + 1]:
+        elif group >= 0 and ends[group] < edges[group + 1]:
             members[ends[group]] = position
             ends[group] += 1
-    return Listing(assignments, members, member_offsets, unclustered[:left_out])
+    return Listing(
+        assignments, unclustered[:left_out], picks.sizes, counts, members, picks.offsets, sample
+    )

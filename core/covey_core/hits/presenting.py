@@ -1,19 +1,19 @@
 """Turn a partition of hits into an answer: settle its groups, list their ids and label them."""
 
 from collections.abc import Callable
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from covey_core.answer import UNCLUSTERED, Answer, Cluster
+from covey_core.answer import UNCLUSTERED, Answer, Level, Outline
 from covey_core.clustering.items import Items
 from covey_core.clustering.numbering import members_by_group, order_by_size
 from covey_core.hits.listing import Listing, list_members
 from covey_core.hits.resolving import Hits
 from covey_core.index.opening import Index
 from covey_core.kernels.arrays import Ints
-from covey_core.kernels.sampling import GroupSample, sample_groups
 from covey_core.labels.agreement import MISFIT, Freedom, agree
 from covey_core.labels.labeller import Labeller
 from covey_core.labels.tallying import Sampled, sample_size
@@ -29,41 +29,8 @@ class Callbacks(NamedTuple):
     divide: Callable[[Items], Ints]
     """Partitions one cluster's items into subclusters."""
     checkpoint: Checkpoint
-    enrich: Callable[[list[Cluster], Ints, Labeller], None] = lambda *_: None
-    """Adds to the clusters of one level, given each item's position among them."""
-
-
-class _Level(NamedTuple):
-    """The clusters of an answer, or all its subclusters."""
-
-    hits: Hits
-    picks: GroupSample
-    listing: Listing
-
-    @staticmethod
-    def of(hits: Hits, group_of: Ints, count: int, options: HitOptions) -> "_Level":
-        bounds, listed = hits.ranked.bounds, options.max_ids_per_cluster
-        picks = sample_groups(bounds[:-1], bounds[1:], group_of, count, sample_size(count))
-        listed = hits.ids.size if listed is None else listed
-        return _Level(hits, picks, list_members(hits.ranked, group_of, picks.sizes, listed))
-
-    def clusters(
-        self, first: int, last: int, labeller: Labeller, has_other: bool = False
-    ) -> list[Cluster]:
-        """Those from `first` to `last`, with labels that tell them apart from each other."""
-        hits, picks, listing = self
-        offsets, sizes = picks.offsets[first : last + 1], picks.sizes[first:last]
-        ranks = hits.ranked.hits[picks.positions[offsets[0] : offsets[-1]]]
-        knowledge = hits.items.companions, hits.items.word_vectors
-        sampled = Sampled(*hits.fetch(ranks), offsets - offsets[0], sizes, *knowledge)
-        edges = listing.member_offsets[first : last + 1].tolist()
-        described = zip(
-            labeller.describe(sampled, has_other), sizes.tolist(), edges, edges[1:], strict=False
-        )
-        return [
-            Cluster(*description, size, hits.ids, listing.members[start:end])
-            for description, size, start, end in described
-        ]
+    enrich: Callable[[Level, bool, Ints, Labeller], Level] = lambda level, *_: level
+    """Adds to a level, given whether it ends with "Other", and each item's position in it."""
 
 
 def present(
@@ -87,23 +54,34 @@ def describe_groups(
     options: HitOptions,
     callbacks: Callbacks,
 ) -> Answer:
-    """`groups` says how many there are, none of them empty, and whether "Other" follows them."""
+    """`groups` says how many there are, and whether "Other" follows them."""
     (count, has_other), (_, checkpoint, enrich) = groups, callbacks
     labeller = Labeller(index.info.analysis if index else None, options)
-    level = _Level.of(hits, group_of, count + has_other, options)
+    listing = _list(hits, group_of, count + has_other, options)
     checkpoint()
-    clusters = level.clusters(0, count + has_other, labeller, has_other)
-    if has_other:
-        clusters[-1].other = True
-    enrich(clusters, group_of, labeller)
-    if options.depth > 1:
-        parents = clusters[:count]
-        subgroup_of = _subdivide(hits, group_of, parents, options, labeller, callbacks)
-        enrich([part for parent in parents for part in parent.subclusters], subgroup_of, labeller)
-    index_id, listing = index.info.index_id if index else "", level.listing
+    top = enrich(_describe(hits, listing, labeller, has_other), has_other, group_of, labeller)
+    outline = Outline(top, has_other)
+    if options.depth > 1 and count:
+        subgroup_of, counts = _subdivide(hits, group_of, top.sizes[:count], options, callbacks)
+        parts = _describe_parts(hits, subgroup_of, counts, options, labeller, checkpoint)
+        outline = Outline(top, has_other, enrich(parts, False, subgroup_of, labeller), counts)
+    index_id = index.info.index_id if index else ""
     return Answer(
-        clusters, index_id, hits.ids, listing.assignments, hits.ranked.unknown, listing.unclustered
+        outline, index_id, hits.ids, listing.assignments, hits.ranked.unknown, listing.unclustered
     )
+
+
+def _list(hits: Hits, group_of: Ints, count: int, options: HitOptions) -> Listing:
+    listed = hits.ids.size if options.max_ids_per_cluster is None else options.max_ids_per_cluster
+    return list_members(hits.ranked, group_of, count, sample_size(count), listed)
+
+
+def _describe(hits: Hits, listing: Listing, labeller: Labeller, has_other: bool = False) -> Level:
+    """The listed groups, with labels that tell them apart from each other."""
+    knowledge = hits.items.companions, hits.items.word_vectors
+    documents, rows = hits.fetch(listing.sample)
+    sampled = Sampled(documents, rows, listing.sample_offsets, listing.sizes, *knowledge)
+    return labeller.describe(sampled, listing.member_counts, listing.members, has_other)
 
 
 def _settle(
@@ -125,30 +103,38 @@ def _settle(
 
 
 def _subdivide(
-    hits: Hits,
-    group_of: Ints,
-    parents: list[Cluster],
-    options: HitOptions,
-    labeller: Labeller,
-    callbacks: Callbacks,
-) -> Ints:
-    """Fill in the parents' subclusters. Returns each item's position among all of them."""
+    hits: Hits, group_of: Ints, sizes: Ints, options: HitOptions, callbacks: Callbacks
+) -> tuple[Ints, list[int]]:
+    """Each item's position among all the subgroups, and how many of them each group has."""
     divide, checkpoint, _ = callbacks
-    subgroup_of, edges = np.full(group_of.size, UNCLUSTERED, np.int32), [0]
-    for parent, members in zip(parents, members_by_group(group_of, len(parents)), strict=True):
+    subgroup_of = np.full(group_of.size, UNCLUSTERED, np.int32)
+    counts: list[int] = []
+    for size, members in zip(sizes.tolist(), members_by_group(group_of, sizes.size), strict=True):
         checkpoint()
         count = 0
         if members.size >= _SMALLEST_DIVIDED:
             parts = np.maximum(divide(hits.items.select(members)), 0)
             freedom = Freedom.of(
-                parent.size, not options.follows_paper, sets_aside=False, drops_groups=True
+                size, not options.follows_paper, sets_aside=False, drops_groups=True
             )
             count = _settle(hits, members, parts, freedom, checkpoint)
         if count > 1:
-            subgroup_of[members] = edges[-1] + parts
-        edges.append(edges[-1] + count * (count > 1))
-    level = _Level.of(hits, subgroup_of, edges[-1], options)
-    for parent, first, last in zip(parents, edges, edges[1:], strict=False):
+            subgroup_of[members] = sum(counts) + parts
+        counts.append(count if count > 1 else 0)
+    return subgroup_of, counts
+
+
+def _describe_parts(
+    hits: Hits,
+    subgroup_of: Ints,
+    counts: list[int],
+    options: HitOptions,
+    labeller: Labeller,
+    checkpoint: Checkpoint,
+) -> Level:
+    """A subcluster's label sets it apart from its siblings, so each family is labelled alone."""
+    listing, families = _list(hits, subgroup_of, sum(counts), options), []
+    for first, last in pairwise([0, *accumulate(counts)]):
         checkpoint()
-        parent.subclusters = level.clusters(first, last, labeller)
-    return subgroup_of
+        families.append(_describe(hits, listing.of_groups(first, last), labeller))
+    return Level.join(families)

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey_core.kernels.arrays import Bytes, Floats, Hashes, Ints, Keys
+from covey_core.kernels.arrays import Floats, Hashes, Ints, Keys
 from covey_core.kernels.jit import inlined, kernel, wide
 from covey_core.kernels.simd import count_bits
+from covey_core.kernels.text_lists import TextLists, end_list
 from covey_core.labels.covering import MAX_PARTS, MIXED, cover
 from covey_core.labels.exemplars import (
     EXEMPLARS,
@@ -18,7 +19,7 @@ from covey_core.labels.exemplars import (
 from covey_core.labels.nearness import weigh_by_meaning
 from covey_core.labels.ranking import LAST_RESORT, Demotions, Rankings, demote, make_rankings, rank
 from covey_core.labels.scoring import Share, holders
-from covey_core.labels.spelling import END_OF_LIST, SPELLING_ROOM, VOTERS, poll, write_commonest
+from covey_core.labels.spelling import SPELLING_ROOM, VOTERS, poll, write_commonest
 from covey_core.labels.tallying import (
     Candidates,
     Sampled,
@@ -33,8 +34,8 @@ from covey_core.labels.tallying import (
 from covey_core.text.wording import PHRASE_WORDS
 
 NO_TERM = -1
-LISTS = 3
-"""Each cluster's texts are written as so many lists: its label's parts, terms and alternatives."""
+PARTS, TERMS, ALTERNATIVES = range(3)
+"""The lists of texts that are written for each cluster."""
 _SHORTLIST = 24
 """Parts are chosen among this many of the best candidates."""
 _TELLING = 1e-3
@@ -46,18 +47,22 @@ _NEGLIGIBLE = np.float32(0.01)
 
 
 class Wanted(NamedTuple):
-    """How much text to write for each cluster, besides its label."""
+    """How much text to write."""
 
+    named: int
+    """The clusters after so many, such as "Other", get none."""
     terms: int
     alternatives: int
     """The best candidates for its label, in case the request rules out the chosen ones."""
 
 
 class Written(NamedTuple):
-    texts: Bytes
+    parts: TextLists
+    terms: TextLists
+    alternatives: TextLists
     keys: Hashes
-    """For each of the texts."""
-    exemplars: Bytes
+    """The candidate behind each of those texts, by list, cluster and position."""
+    exemplars: TextLists
     cohesions: Floats
     coverages: Floats
     label_terms: Ints
@@ -142,7 +147,7 @@ def label_terms(sampled: Sampled, number_of: Keys) -> Ints:
 
 @kernel
 def write_labels(sampled: Sampled, wanted: Wanted, demoted: Demotions, number_of: Keys) -> Written:
-    """Earlier clusters have the first choice."""
+    """Earlier clusters have the first choice. An empty one gets empty lists."""
     documents = sampled.documents
     count = sampled.sizes.size
     candidates = number_words(sampled, number_of)
@@ -151,30 +156,55 @@ def write_labels(sampled: Sampled, wanted: Wanted, demoted: Demotions, number_of
     rankings = make_rankings(candidates.spellers.size, shortlist, wanted.terms, demotions)
     for i, key in enumerate(demoted.keys):
         demote(rankings.demotions, key, demoted.factors[i])
-    keys = np.empty(count * (MAX_PARTS + wanted.terms + wanted.alternatives), np.uint64)
-    texts = np.empty(keys.size * SPELLING_ROOM + LISTS * count, np.uint8)
+    longest = max(MAX_PARTS, wanted.terms, wanted.alternatives)
+    keys = np.empty((ALTERNATIVES + 1, count, longest), np.uint64)
+    texts = np.empty((len(keys), count * (longest * SPELLING_ROOM + 1)), np.uint8)
+    ends = np.zeros(len(keys), np.int64)
     parts, voters = np.empty(MAX_PARTS, np.int32), np.empty(VOTERS, np.int64)
     exemplars = np.full((count, EXEMPLARS), NO_EXEMPLAR, np.int32)
-    cohesions, coverages = np.empty(count, np.float32), np.empty(count, np.float32)
+    cohesions, coverages = np.zeros(count, np.float32), np.zeros(count, np.float32)
     label_words = np.full((count, MAX_PARTS, PHRASE_WORDS), NO_TERM, np.int32)
-    written = at = 0
     for cluster in range(count):
         rows = sampled.rows[_span(sampled, cluster)]
-        outcome = _choose(sampled, cluster, candidates, rankings, parts)
-        cohesions[cluster], coverages[cluster] = outcome.cohesion, outcome.coverage
-        label, terms = parts[: outcome.parts], rankings.terms.candidates[: outcome.terms]
-        _note_terms(candidates, label, label_words[cluster])
-        shown = min(outcome.shortlisted, wanted.alternatives)
-        for chosen in (label, terms, rankings.shortlist.candidates[:shown]):
-            for candidate in chosen:
-                votes = poll(documents, rows, candidates, candidate, voters)
-                at = write_commonest(documents.spellings.values, voters[:votes], texts, at)
-                keys[written], written = candidates.keys[candidate], written + 1
-            texts[at], at = END_OF_LIST, at + 1
-        labelled = holders(candidates, parts[0]) if outcome.parts else np.uint64(0)
-        scores = typicality(documents, rows, number_of, rankings.term_scores, labelled)
-        choose_exemplars(documents, rows, scores, exemplars[cluster])
-        forget_cluster(candidates, outcome.present)
+        if rows.size:
+            outcome = _choose(sampled, cluster, candidates, rankings, parts)
+            cohesions[cluster] = outcome.cohesion
+            if cluster < wanted.named:
+                coverages[cluster] = outcome.coverage
+                _note_terms(candidates, parts[: outcome.parts], label_words[cluster])
+                for kind, chosen in enumerate(_lists(outcome, parts, rankings, wanted)):
+                    for i, candidate in enumerate(chosen):
+                        votes = poll(documents, rows, candidates, candidate, voters)
+                        ends[kind] = write_commonest(
+                            documents.spellings.values, voters[:votes], texts[kind], ends[kind]
+                        )
+                        keys[kind, cluster, i] = candidates.keys[candidate]
+            labelled = holders(candidates, parts[0]) if outcome.parts else np.uint64(0)
+            scores = typicality(documents, rows, number_of, rankings.term_scores, labelled)
+            choose_exemplars(documents, rows, scores, exemplars[cluster])
+            forget_cluster(candidates, outcome.present)
+        for kind in range(len(keys)):
+            ends[kind] = end_list(texts[kind], ends[kind])
     forget_words(candidates)
-    typical = write_exemplars(documents, exemplars)
-    return Written(texts[:at], keys[:written], typical, cohesions, coverages, label_words)
+    return Written(
+        texts[PARTS][: ends[PARTS]],
+        texts[TERMS][: ends[TERMS]],
+        texts[ALTERNATIVES][: ends[ALTERNATIVES]],
+        keys,
+        write_exemplars(documents, exemplars),
+        cohesions,
+        coverages,
+        label_words,
+    )
+
+
+@kernel
+def _lists(
+    outcome: _Outcome, parts: Ints, rankings: Rankings, wanted: Wanted
+) -> tuple[Ints, Ints, Ints]:
+    """The candidates for PARTS, TERMS and ALTERNATIVES."""
+    return (
+        parts[: outcome.parts],
+        rankings.terms.candidates[: outcome.terms],
+        rankings.shortlist.candidates[: min(outcome.shortlisted, wanted.alternatives)],
+    )

@@ -3,13 +3,13 @@
 import numpy as np
 
 from covey_core.index.collection import Collection
-from covey_core.kernels.arrays import Bytes, Floats, Ints, Keys
+from covey_core.kernels.arrays import Floats, Ints, Keys
 from covey_core.kernels.entries import term_of, weight_of
 from covey_core.kernels.hashing import same_bytes
 from covey_core.kernels.jit import inlined, kernel
 from covey_core.kernels.simd import prefetch
 from covey_core.kernels.sorting import keep_best
-from covey_core.labels.spelling import END_OF_LIST, write_text
+from covey_core.kernels.text_lists import TextLists, end_list, write_text
 from covey_core.text.wording import BOILERPLATE
 
 EXEMPLARS = 3
@@ -71,7 +71,7 @@ def _same_title(documents: Collection, row: int, other: int) -> bool:
 
 
 @kernel
-def write_exemplars(documents: Collection, exemplars: Ints) -> Bytes:
+def write_exemplars(documents: Collection, exemplars: Ints) -> TextLists:
     """For each row of `exemplars`, a list of ids and titles in turn."""
     size = len(exemplars)
     for row in exemplars.ravel():
@@ -83,5 +83,5 @@ def write_exemplars(documents: Collection, exemplars: Ints) -> Bytes:
             for offsets, data in (documents.ids, documents.titles):
                 if row != NO_EXEMPLAR:
                     at = write_text(data, offsets[row], offsets[row + 1], written, at)
-        written[at], at = END_OF_LIST, at + 1
+        at = end_list(written, at)
     return written

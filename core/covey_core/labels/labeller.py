@@ -3,39 +3,31 @@
 import re
 import unicodedata
 from functools import lru_cache
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, islice
 
 import numpy as np
 
-from covey_core.answer import Exemplar
-from covey_core.kernels.arrays import Ints
+from covey_core.answer import Level
+from covey_core.kernels.arrays import Floats, Hashes, Ints
 from covey_core.kernels.scratch import term_columns
-from covey_core.labels.choosing import LISTS, Wanted, Written, write_labels
+from covey_core.kernels.text_lists import TextLists, join_lists, split_lists
+from covey_core.labels.choosing import ALTERNATIVES, PARTS, TERMS, Wanted, Written, write_labels
 from covey_core.labels.ranking import LAST_RESORT, Demotions
-from covey_core.labels.spelling import split_lists
 from covey_core.labels.tallying import Sampled
 from covey_core.options import Options
 from covey_core.text.clean import clean
 from covey_core.text.thesaurus import NO_RULES, Terms, Thesaurus, thesaurus_of
 from covey_core.text.tokens import Analysis
-from covey_core.topics import OTHER_LABEL, Features
+from covey_core.topics import OTHER_LABEL
 
-TERMS = 8
-_ATTEMPTS = (Wanted(TERMS, 0), Wanted(3 * TERMS, 16), Wanted(256, 256), Wanted(256, 0))
+SHOWN_TERMS = 8
+_ATTEMPTS = ((SHOWN_TERMS, 0), (3 * SHOWN_TERMS, 16), (256, 256), (256, 0))
 """Kernels know no text, so a request's query and exclusions are checked on what they write. If
-that rules something out they choose again, each time showing more of what else they might choose.
+that rules something out they choose again, each time writing more terms and alternatives.
 """
+_NO_DEMOTIONS = Demotions(np.empty(0, np.uint64), np.empty(0, np.float32))
 _REMEMBERED_LABELS = 1 << 14
 _WORD = re.compile(r"""[^\s!-"$%'-*,-/:-@\[-^`{-~¡«»¿\u2010-\u2027\u3001\u3002\u3008-\u3011]+""")
-
-
-class Description(NamedTuple):
-    label: str
-    terms: list[str]
-    exemplars: list[Exemplar]
-    cohesion: float
-    coverage: float
 
 
 class Labeller:
@@ -55,34 +47,40 @@ class Labeller:
         self._factors: dict[int, float] = {}
         """For the keys of the candidates that are ruled out, or are only a last resort."""
         self._uses: dict[str, int] = {}
-        self.terms_of: dict[str, Ints] = {}
-        """For each label so far, the terms of its parts' words, padded with NO_TERM."""
 
-    def describe(self, sampled: Sampled, has_other: bool = False) -> list[Description]:
+    def describe(
+        self, sampled: Sampled, member_counts: Ints, members: Ints, has_other: bool = False
+    ) -> Level:
         """If `has_other`, the last cluster holds the hits that fit nowhere."""
-        written, lists = self._write(sampled)
-        described, at = [], 0
-        figures = zip(written.cohesions.tolist(), written.coverages.tolist(), strict=True)
-        ids_and_titles = split_lists(written.exemplars)
-        for i, (cohesion, coverage) in enumerate(figures):
-            parts, terms, alternatives = lists[LISTS * i : LISTS * (i + 1)]
-            first, at = at, at + len(parts) + len(terms) + len(alternatives)
-            if has_other and i == sampled.sizes.size - 1:
-                parts, terms, coverage = [OTHER_LABEL], [], 0.0
-            elif self._excluded:
-                parts, terms = list(filter(self.allows, parts)), list(filter(self.allows, terms))
-            if len(parts) == 1 and terms and self._has_levels:  # No subcluster should repeat it.
-                self._factors.setdefault(int(written.keys[first]), LAST_RESORT)
-            exemplars = list(map(Exemplar, ids_and_titles[i][::2], ids_and_titles[i][1::2]))
-            label = self._numbered(parts)
-            self.terms_of[label] = written.label_terms[i]
-            described.append(Description(label, terms[:TERMS], exemplars, cohesion, coverage))
-        return described
+        written, terms = self._write(sampled, sampled.sizes.size - has_other)
+        labels = split_lists(written.parts)
+        if self._excluded:
+            labels = [list(filter(self.allows, parts)) for parts in labels]
+        if self._has_levels:
+            for i, own_terms in enumerate(split_lists(terms)):
+                if len(labels[i]) == 1 and own_terms:  # No subcluster should repeat it.
+                    self._factors.setdefault(int(written.keys[PARTS, i, 0]), LAST_RESORT)
+        if has_other:
+            labels[-1] = [OTHER_LABEL]
+        return Level(
+            join_lists([[self._numbered(parts)] for parts in labels]),
+            terms,
+            written.exemplars,
+            written.cohesions,
+            written.coverages,
+            written.label_terms,
+            sampled.sizes,
+            member_counts,
+            members,
+        )
 
-    def allowed(self, features: Features) -> Features:
+    def allowed(self, terms: TextLists, weights: Floats) -> tuple[TextLists, Floats]:
+        """The features that the request does not rule out."""
         if not self._excluded:
-            return features
-        return Features.of(feature for feature in features if self.allows(feature.term))
+            return terms, weights
+        lists = split_lists(terms)
+        is_allowed = np.fromiter(map(self.allows, chain.from_iterable(lists)), np.bool_)
+        return join_lists(filter(self.allows, own) for own in lists), weights[is_allowed]
 
     def allows(self, text: str) -> bool:
         """False if the text holds an excluded label, or is a piece of one."""
@@ -96,39 +94,44 @@ class Labeller:
                 return False
         return True
 
-    def _write(self, sampled: Sampled) -> tuple[Written, list[list[str]]]:
-        for wanted in _ATTEMPTS:
-            keys = np.array([*self._factors], np.uint64)
-            factors = np.array([*self._factors.values()], np.float32)
-            written = write_labels(sampled, wanted, Demotions(keys, factors), term_columns())
-            lists = split_lists(written.texts)
-            if not (self._query or self._excluded) or self._check(lists, written.keys.tolist()):
+    def _write(self, sampled: Sampled, named: int) -> tuple[Written, TextLists]:
+        """Also returns the terms that are shown."""
+        for attempt in _ATTEMPTS:
+            wanted = Wanted(named, *attempt)
+            written = write_labels(sampled, wanted, self._demotions(), term_columns())
+            if not (self._query or self._excluded) or self._check(written):
                 break
-        return written, lists
+        if wanted.terms == SHOWN_TERMS and not self._excluded:
+            return written, written.terms
+        allowed = (filter(self.allows, terms) for terms in split_lists(written.terms))
+        return written, join_lists(islice(terms, SHOWN_TERMS) for terms in allowed)
 
-    def _check(self, lists: list[list[str]], keys: list[int]) -> bool:
+    def _demotions(self) -> Demotions:
+        if not (factors := self._factors):
+            return _NO_DEMOTIONS
+        return Demotions(np.array([*factors], np.uint64), np.array([*factors.values()], np.float32))
+
+    def _check(self, written: Written) -> bool:
         """Demote what the request rules out. Returns whether the labels and terms can stand."""
-        is_sound, at = True, 0
-        for i in range(0, len(lists), LISTS):
-            parts, terms, alternatives = lists[i : i + LISTS]
-            is_sound &= not self._demote(parts, keys, at)
-            at += len(parts)
-            if self._excluded:
-                ruled_out = [k for k, term in enumerate(terms, at) if not self.allows(term)]
-                self._factors |= {keys[k]: 0 for k in ruled_out}
-                is_sound &= len(terms) - len(ruled_out) >= min(len(terms), TERMS)
-            self._demote(alternatives, keys, at + len(terms))
-            at += len(terms) + len(alternatives)
+        is_sound, keys = True, written.keys
+        for cluster, parts in enumerate(split_lists(written.parts)):
+            is_sound &= not self._demote(parts, keys[PARTS, cluster])
+        for cluster, terms in enumerate(split_lists(written.terms) if self._excluded else ()):
+            ruled_out = [i for i, term in enumerate(terms) if not self.allows(term)]
+            self._factors |= dict.fromkeys(keys[TERMS, cluster, ruled_out].tolist(), 0)
+            is_sound &= len(terms) - len(ruled_out) >= min(len(terms), SHOWN_TERMS)
+        for cluster, texts in enumerate(() if is_sound else split_lists(written.alternatives)):
+            self._demote(texts, keys[ALTERNATIVES, cluster])
         return is_sound
 
-    def _demote(self, texts: list[str], keys: list[int], first: int) -> bool:
-        """Returns whether any of these would-be parts fell. Their keys start at `first`."""
+    def _demote(self, texts: list[str], keys: Hashes) -> bool:
+        """Returns whether any of these would-be parts fell."""
         has_fallen = False
-        for at, text in enumerate(texts, first):
+        for text, key in zip(texts, keys.tolist(), strict=False):
             if self._excluded and not self.allows(text):
-                self._factors[keys[at]], has_fallen = 0, True
-            elif keys[at] not in self._factors and self._repeats_query(text):
-                self._factors[keys[at]], has_fallen = LAST_RESORT, True
+                self._factors[key], has_fallen = 0, True
+            elif key not in self._factors and self._repeats_query(text):
+                self._factors[key], has_fallen = LAST_RESORT, True
         return has_fallen
 
     def _repeats_query(self, text: str) -> bool:

@@ -3,11 +3,12 @@
 import numpy as np
 
 from covey_core.index.collection import Collection
-from covey_core.kernels.arrays import Bytes, Ints, Longs, Ragged, copy_bytes
+from covey_core.kernels.arrays import Bytes, Ints, Longs, Ragged
 from covey_core.kernels.entries import term_of
 from covey_core.kernels.hashing import same_bytes
 from covey_core.kernels.jit import inlined, wide
 from covey_core.kernels.simd import CACHE_LINE_BYTES, lowest_bit, prefetch
+from covey_core.kernels.text_lists import write_text
 from covey_core.labels.tallying import NOUNS, Candidates, phrase_key
 from covey_core.text.wording import KIND, NOUN
 
@@ -15,21 +16,7 @@ VOTERS = 5
 """A word or phrase is shown in the commonest spelling among this many documents."""
 SPELLING_ROOM = 256
 """For the longest spelling, whose length is stored in one byte, and a separator."""
-END_OF_TEXT, END_OF_LIST = 0xFF, 0xFE
-"""Separators that UTF-8 never holds."""
 _PLACE_BITS = 8
-
-
-def split_lists(written: Bytes) -> list[list[str]]:
-    lists = str(written.data, "utf-8", "surrogateescape").split("\udcfe")
-    return [texts.split("\udcff")[:-1] for texts in lists[:-1]]
-
-
-@inlined
-def write_text(source: Bytes, start: int, end: int, written: Bytes, at: int) -> int:
-    at = copy_bytes(source, start, end - start, written, at)
-    written[at] = END_OF_TEXT
-    return at + 1
 
 
 @inlined

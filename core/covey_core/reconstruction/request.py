@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from covey_core.answer import Answer, Cluster, Stopwatch
+from covey_core.answer import Answer, Level, Stopwatch
 from covey_core.clustering.items import Items
 from covey_core.errors import RequestError
 from covey_core.hits.features import add_features
@@ -14,11 +14,11 @@ from covey_core.hits.presenting import Callbacks, present
 from covey_core.hits.resolving import Hits, hits_at, resolve
 from covey_core.index.opening import Index
 from covey_core.kernels.arrays import Ints
-from covey_core.kernels.scratch import uses_scratch
+from covey_core.kernels.scratch import term_columns, uses_scratch
 from covey_core.kernels.strings import Strings
 from covey_core.labels.labeller import Labeller
 from covey_core.options import Checkpoint, Document, VrcaOptions, never_stop
-from covey_core.reconstruction.features import choose_able
+from covey_core.reconstruction.features import weigh_ablest
 from covey_core.reconstruction.training import partition
 
 _DEFAULTS = VrcaOptions()
@@ -37,9 +37,10 @@ def vrca(
     def divide(items: Items) -> Ints:
         return partition(items, replace(options, p=0), checkpoint)
 
-    def enrich(clusters: list[Cluster], group_of: Ints, labeller: Labeller) -> None:
-        choose = partial(choose_able, most=options.max_features, checkpoint=checkpoint)
-        add_features(hits, clusters, group_of, choose, labeller)
+    def enrich(level: Level, _: bool, group_of: Ints, labeller: Labeller) -> Level:
+        checkpoint()
+        weigh = partial(weigh_ablest, most=options.max_features, scratch=term_columns())
+        return add_features(hits, level, group_of, weigh, options.max_features, labeller)
 
     watch = Stopwatch(checkpoint)
     if doc_ids is None:

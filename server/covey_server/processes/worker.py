@@ -22,8 +22,8 @@ from covey_server.admission.room import SWEEP_SECONDS
 from covey_server.indexes.catalog import Catalog
 from covey_server.logs import configure_logs, describe_bug, log
 from covey_server.processes.assignment import Assignment
-from covey_server.rpc import json_wire, wire
 from covey_server.rpc.service import Service
+from covey_server.rpc.warming import warm_up_formats
 from covey_server.transports.grpc_port import GrpcPort
 
 # A small call takes the interpreter's lock dozens of times. Beside a large call that is busy in
@@ -43,8 +43,7 @@ def run(job: Assignment) -> NoReturn:
             catalog.load(job.fallbacks)
             if not catalog.any_available:
                 warm_up(None)
-            wire.warm_up()
-            json_wire.warm_up()
+            warm_up_formats()
     except CoveyError as error:
         job.report(str(error))
         os._exit(1)

@@ -49,10 +49,6 @@ def write_response(rpc: str, data: bytes) -> bytes:
     return msgspec.json.encode(_plain(_RESPONSES[rpc].FromString(data)))
 
 
-def warm_up() -> None:
-    read_request("DescribeIndex", b"{}")
-
-
 def _take_lists(fields: dict[str, Any], request: Message) -> None:
     """Check the lists' lengths, and move them from `fields` to `request`."""
     descriptor = request.DESCRIPTOR

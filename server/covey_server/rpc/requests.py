@@ -13,7 +13,7 @@ from covey_core.kernels.strings import Strings
 from covey_core.options import GoodnessTest, Method, Options
 from covey_server.admission.calls import QUICK_TEXT_BYTES, Call, Lane
 from covey_server.rpc import wire
-from covey_server.rpc.features import read_topics
+from covey_server.rpc.topics import read_topics
 
 Kind = TypeVar("Kind", bound=Options)
 

@@ -22,7 +22,7 @@ from covey_core.answer import Answer
 from covey_core.limits import LIMITS
 from covey_server.admission.calls import Call, Lane, Method
 from covey_server.indexes.catalog import Catalog
-from covey_server.rpc import requests, wire
+from covey_server.rpc import requests, responses, wire
 from covey_server.status import RefusalError
 
 
@@ -81,7 +81,7 @@ class Service:
             answer = work(index, *inputs, call.checkpoint)
             answered = perf_counter()
             # The answer's ids may be in the index's memory map, so encode while we hold it.
-            response = wire.write_response(answer, request.assignments)
+            response = responses.write(answer, request.assignments)
         call.ids, call.unknown_ids = answer.assignments.size, answer.unknown.size
         call.unclustered_ids = answer.unclustered.size
         call.stages = {"decode": decoding, **answer.seconds, "encode": perf_counter() - answered}

@@ -36,3 +36,19 @@ def write_varint(value: int, out: Bytes, at: int) -> int:
         at += 1
     out[np.uint64(at)] = value
     return at + 1
+
+
+@inlined
+def write_header(tag: int, size: int, out: Bytes, at: int) -> int:
+    """What comes before the `size` bytes of a string or a message."""
+    out[np.uint64(at)] = tag
+    return write_varint(size, out, at + 1)
+
+
+@inlined
+def delimited_size(size: int) -> int:
+    """The bytes that a string or a message takes with its header."""
+    total = size + 2
+    while size > 0x7F:
+        total, size = total + 1, size >> 7
+    return total

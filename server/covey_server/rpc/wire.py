@@ -1,25 +1,19 @@
-"""Moves ids between protobuf's wire format and arrays, without making a Python string of any.
+"""Finds a request's ids in protobuf's wire format, without making a Python string of any.
 
-Protobuf itself reads and writes every other field. That works because the fields of a message
-may come in any order, so two encodings laid end to end are one message.
+Protobuf itself reads every other field.
 """
 
-from collections.abc import Sized
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from google.protobuf.message import DecodeError, Message
 
 from covey.v1 import cluster_service_pb2 as api
-from covey_core.answer import Answer, Cluster
 from covey_core.errors import RequestError
-from covey_core.kernels.arrays import Bytes, Ints, Longs, copy_bytes, frozen
+from covey_core.kernels.arrays import Bytes, Longs, frozen
 from covey_core.kernels.jit import inlined, kernel
 from covey_core.kernels.strings import Strings
 from covey_core.limits import LIMITS, check_size
-from covey_core.topics import Features
-from covey_server.rpc.features import pack_features, read_topics
-from covey_server.rpc.messages import cluster_summary
 from covey_server.rpc.varints import (
     DELIMITED,
     FIXED32,
@@ -29,27 +23,15 @@ from covey_server.rpc.varints import (
     VARINT,
     read_varint,
     tag_of,
-    write_varint,
 )
 
 Parsed = TypeVar("Parsed", bound=Message)
-_Buffers = list[Any]  # Buffers of bytes, joined only once.
 
 _MAX_IDS = LIMITS["doc_ids"]
-_MAX_RESPONSE_BYTES = 2**31 - 1
 _DOCUMENTS_FIELD = api.ClusterSubsetRequest.DOCUMENTS_FIELD_NUMBER
 _EXCLUDED_FIELD = api.ClusterSubsetRequest.EXCLUDED_LABELS_FIELD_NUMBER
 _TOPICS_FIELD = api.ClusterSubsetRequest.TOPICS_FIELD_NUMBER
-
-
 _FIRST_FIELD = tag_of(1)
-_CLUSTERS = tag_of(api.ClusterSubsetResponse.CLUSTERS_FIELD_NUMBER)
-_UNKNOWN_IDS = tag_of(api.ClusterSubsetResponse.UNKNOWN_IDS_FIELD_NUMBER)
-_UNCLUSTERED_IDS = tag_of(api.ClusterSubsetResponse.UNCLUSTERED_IDS_FIELD_NUMBER)
-_INDEX_ID = tag_of(api.ClusterSubsetResponse.INDEX_ID_FIELD_NUMBER)
-_ASSIGNMENTS = tag_of(api.ClusterSubsetResponse.ASSIGNMENTS_FIELD_NUMBER)
-_DOC_IDS = tag_of(api.Cluster.DOC_IDS_FIELD_NUMBER)
-_SUBCLUSTERS = tag_of(api.Cluster.SUBCLUSTERS_FIELD_NUMBER)
 
 
 def parse(kind: type[Parsed], data: bytes) -> Parsed:
@@ -76,63 +58,9 @@ def split_request(kind: type[Message], data: bytes) -> tuple[Strings, bytes]:
     return Strings(buffer, frozen(starts), frozen(ends)), data[checked:]
 
 
-def write_response(answer: Answer, assignments: bool) -> bytes:
-    """Encode the response of any clustering call, as they number their fields alike."""
-    parts: _Buffers = []
-    for cluster in answer.clusters:
-        parts += _delimited(_CLUSTERS, _cluster_parts(cluster))
-    if answer.index_id:
-        parts += _delimited(_INDEX_ID, [answer.index_id.encode()])
-    if assignments:
-        parts += _delimited(_ASSIGNMENTS, [_pack_signed(_uniform(answer.assignments))])
-    else:
-        parts += _string_parts(_UNKNOWN_IDS, answer.ids, answer.unknown)
-        parts += _string_parts(_UNCLUSTERED_IDS, answer.ids, answer.unclustered)
-    if (size := sum(map(len, parts))) > _MAX_RESPONSE_BYTES:
-        message = f"The answer would take {size:,} bytes, over protobuf's 2 GiB. List fewer ids."
-        raise RequestError(message, "RESPONSE_TOO_LARGE", field="max_ids_per_cluster", value=size)
-    return b"".join(parts)
-
-
-def warm_up() -> None:
-    ids, _ = split_request(api.VrcaRequest, api.VrcaRequest(doc_ids=["a"]).SerializeToString())
-    (topic,) = read_topics([api.Topic(features=[api.Feature(term="a")])])
-    pack_features(Features.of(topic.features))
-    first = np.zeros(1, np.int32)
-    for assignments in (False, True):
-        write_response(Answer([], "", ids, first, first, first), assignments)
-
-
 def malformed(kind: type[Message]) -> RequestError:
     message = f"The request is not a valid {kind.__name__}, or a string in it is not UTF-8."
     return RequestError(message, "MALFORMED_REQUEST")
-
-
-def _cluster_parts(cluster: Cluster) -> _Buffers:
-    parts = _string_parts(_DOC_IDS, cluster.ids, cluster.members)
-    parts.append(cluster_summary(cluster).SerializeToString())
-    if cluster.features:
-        parts.append(pack_features(cluster.features))
-    for subcluster in cluster.subclusters:
-        parts += _delimited(_SUBCLUSTERS, _cluster_parts(subcluster))
-    return parts
-
-
-def _string_parts(tag: int, strings: Strings, chosen: Ints) -> _Buffers:
-    return [_pack_strings(tag, *strings, _uniform(chosen))] if chosen.size else []
-
-
-def _uniform(numbers: Ints) -> Ints:
-    """The one type of array that `warm_up` compiled for. Another would compile during a call."""
-    return frozen(np.ascontiguousarray(numbers, np.int32))
-
-
-def _delimited(tag: int, parts: list[Sized]) -> _Buffers:
-    header, size = [tag], sum(map(len, parts))
-    while size > 0x7F:
-        header.append(size & 0x7F | 0x80)
-        size >>= 7
-    return [bytes([*header, size]), *parts]
 
 
 @inlined
@@ -183,29 +111,3 @@ def _scan(data: Bytes) -> tuple[Longs, Longs, int, int, int, int, int]:
         checked = 0
     checked = checked if at == data.size else -1
     return starts[:count], ends[:count], checked, count, documents, labels, topic_bytes
-
-
-@kernel
-def _pack_strings(tag: int, data: Bytes, starts: Longs, ends: Longs, chosen: Ints) -> Bytes:
-    """The chosen strings as a repeated field."""
-    room = 0
-    for i in chosen:
-        size = ends[i] - starts[i]
-        room += size + (2 if size < 0x80 else 6)
-    out = np.empty(room, np.uint8)
-    at = 0
-    for i in chosen:
-        size = ends[i] - starts[i]
-        out[at] = tag
-        at = copy_bytes(data, starts[i], size, out, write_varint(size, out, at + 1))
-    return out[:at]
-
-
-@kernel
-def _pack_signed(numbers: Ints) -> Bytes:
-    """The body of a packed sint32 field."""
-    out = np.empty(5 * numbers.size, np.uint8)
-    at = 0
-    for number in numbers:
-        at = write_varint(2 * number if number >= 0 else -2 * number - 1, out, at)
-    return out[:at]

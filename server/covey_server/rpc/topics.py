@@ -1,4 +1,4 @@
-"""Moves features between protobuf's wire format and two lists, with no message for each."""
+"""Reads a request's topics from protobuf's wire format, with no message for each feature."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -9,20 +9,15 @@ import numpy as np
 from covey.v1 import cluster_service_pb2 as api
 from covey_core.kernels.arrays import Bytes, Floats, copy_bytes
 from covey_core.kernels.jit import kernel
-from covey_core.kernels.strings import Strings
 from covey_core.limits import LIMITS, check_size
 from covey_core.topics import Features, Topic, Topics, checked_topics
-from covey_server.rpc.varints import FIXED32, read_varint, tag_of, write_varint
+from covey_server.rpc.varints import read_varint, tag_of
 
-_FEATURES = tag_of(api.Cluster.FEATURES_FIELD_NUMBER)
-"""In a topic too."""
+_FEATURES = tag_of(api.Topic.FEATURES_FIELD_NUMBER)
 _TERM = tag_of(api.Feature.TERM_FIELD_NUMBER)
-_WEIGHT = tag_of(api.Feature.WEIGHT_FIELD_NUMBER, FIXED32)
 _CACHED_TOPICS, _MAX_CACHED_BYTES = 64, 64 << 10
 _WEIGHT_BYTES = 4
 _NEWLINE, _SPACE = b"\n "
-_MAX_HEADER_BYTES = 6
-"""A tag and a length."""
 
 
 def read_topics(topics: Sequence[api.Topic]) -> Topics:
@@ -51,11 +46,6 @@ def _decode(data: bytes, outlines: tuple[tuple[str, int], ...]) -> Topics:
 _decode_cached = lru_cache(_CACHED_TOPICS)(_decode)
 
 
-def pack_features(features: Features) -> Bytes:
-    """The `features` field of a cluster."""
-    return _pack_features(Strings.of(features.terms), np.array(features.weights, np.float32))
-
-
 @kernel
 def _read_features(data: Bytes, count: int) -> tuple[Bytes, Floats]:
     """The terms, one on each line, and the weights."""
@@ -76,20 +66,3 @@ def _read_features(data: Bytes, count: int) -> tuple[Bytes, Floats]:
                 copy_bytes(data, first, _WEIGHT_BYTES, weight_bytes, feature * _WEIGHT_BYTES)
             feature += 1
     return written[:used], weights
-
-
-@kernel
-def _pack_features(terms: Strings, weights: Floats) -> Bytes:
-    data, starts, ends = terms
-    out = np.empty(data.size + weights.size * (2 * _MAX_HEADER_BYTES + 1 + _WEIGHT_BYTES), np.uint8)
-    weight_bytes, at = weights.view(np.uint8), 0
-    for i in range(weights.size):
-        length = ends[i] - starts[i]
-        length_bytes = write_varint(length, out, at) - at  # Written only to be measured.
-        out[at] = _FEATURES
-        at = write_varint(1 + length_bytes + length + 1 + _WEIGHT_BYTES, out, at + 1)
-        out[at] = _TERM
-        at = copy_bytes(data, starts[i], length, out, write_varint(length, out, at + 1))
-        out[at] = _WEIGHT
-        at = copy_bytes(weight_bytes, i * _WEIGHT_BYTES, _WEIGHT_BYTES, out, at + 1)
-    return out[:at]
