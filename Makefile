@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# The tests need ONNX Runtime, which has no build for Python 3.15 yet. The demo runs on either.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
@@ -51,7 +52,7 @@ lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/buf lint
 	$(BIN)/python protos/generate.py --check
 
-$(VENV)/.covey: pyproject.toml constraints.txt
+$(VENV)/.covey: pyproject.toml constraints.txt .python-version
 	@echo "Installing Covey in $(VENV)"
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) "pip>=25.1"

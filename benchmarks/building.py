@@ -63,13 +63,13 @@ class Cost(NamedTuple):
     peak_bytes: float
 
     @staticmethod
-    def median(costs: Sequence["Cost"]) -> "Cost":
+    def median(costs: Sequence[Cost]) -> Cost:
         return Cost(*map(statistics.median, zip(*costs, strict=True)))
 
     def cells(self) -> list[str]:
         return [f"{self.seconds:.1f}", f"{self.cpu_seconds:.1f}", f"{self.peak_bytes / 1e9:.2f}"]
 
-    def relative_to(self, other: "Cost") -> str:
+    def relative_to(self, other: Cost) -> str:
         return f"{self.seconds / other.seconds:.2f}"
 
 

@@ -94,7 +94,7 @@ def percentiles(delays: Sequence[float]) -> list[str]:
     return [common.milliseconds(median), common.milliseconds(tail)]
 
 
-def is_any_answered(calls: Sequence["grpc.Future[bytes]"]) -> bool:
+def is_any_answered(calls: Sequence[grpc.Future[bytes]]) -> bool:
     errors = [call.exception() for call in calls if call.done()]
     if len(errors) == len(calls) and all(errors):
         sys.exit(f"A legal request failed: {errors[0]}")

@@ -41,7 +41,7 @@ class Corpus:
     counts: csr_matrix
 
     @staticmethod
-    def of(name: str, index: Index, labels: dict[str, str], source: Path) -> "Corpus":
+    def of(name: str, index: Index, labels: dict[str, str], source: Path) -> Corpus:
         ids = list(labels)
         texts = {doc["id"]: f"{doc['title']} {doc['text']}" for doc in common.read_jsonl(source)}
         counts = CountVectorizer(stop_words="english", min_df=2).fit_transform(map(texts.get, ids))

@@ -1,6 +1,6 @@
 # Build from the repository's root: docker build --file deploy/Dockerfile --tag covey:0.2.0 .
 
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim-bookworm AS build
 
 # Optional parts, separated by commas: dask, embed.
 ARG EXTRAS=""
@@ -18,7 +18,7 @@ RUN . deploy/image/processor.sh \
     && chmod -R a+rX /opt/covey
 
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 
 RUN useradd --uid 10001 --no-create-home --home-dir /tmp --shell /usr/sbin/nologin covey
 COPY --from=build /opt/covey /opt/covey

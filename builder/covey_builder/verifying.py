@@ -201,4 +201,4 @@ def _summaries(index: Index) -> Claims:
 
 
 def _same(left: Any, right: Any) -> bool:
-    return all(map(np.array_equal, left, right))
+    return all(map(np.array_equal, left, right, strict=True))

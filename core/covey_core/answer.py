@@ -38,7 +38,7 @@ class Cluster:
     ids: Strings = field(repr=False)
     members: Ints = field(repr=False)
     """Positions in `ids`, in the request's order, cut to `max_ids_per_cluster`."""
-    subclusters: Sequence["Cluster"] = ()
+    subclusters: Sequence[Cluster] = ()
     features: Features = NO_FEATURES
     token: str = ""
     other: bool = False
@@ -70,7 +70,7 @@ class Level(NamedTuple):
     feature_weights: Floats = np.empty(0, np.float32)
 
     @staticmethod
-    def join(levels: "Sequence[Level]") -> "Level":
+    def join(levels: Sequence[Level]) -> Level:
         return Level(*map(np.concatenate, zip(*levels, strict=True)))
 
     def clusters(self, ids: Strings) -> Iterator[Cluster]:
@@ -88,7 +88,7 @@ class Level(NamedTuple):
             yield Cluster(
                 label,
                 next(terms),
-                list(map(Exemplar, typical[::2], typical[1::2])),
+                list(map(Exemplar, typical[::2], typical[1::2], strict=True)),
                 cohesion,
                 coverage,
                 size,

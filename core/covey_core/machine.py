@@ -10,7 +10,7 @@ def available_cpus(
     root: Path = Path("/sys/fs/cgroup"), memberships: Path = Path("/proc/self/cgroup")
 ) -> int:
     """The processors that this process may use, within the quota of its container or service."""
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cpus = os.process_cpu_count() or 1
     for group in _cgroups(memberships):
         version_1 = [root / "cpu" / group / f"cpu.cfs_{name}_us" for name in ("quota", "period")]
         for files in ([root / group / "cpu.max"], version_1):

@@ -29,7 +29,7 @@ class Features(Sequence[Feature]):
     weights: list[float]
 
     @staticmethod
-    def of(features: Iterable[Feature | str]) -> "Features":
+    def of(features: Iterable[Feature | str]) -> Features:
         """From words, features, or weights by word."""
         if isinstance(features, Features):
             return features
@@ -44,13 +44,13 @@ class Features(Sequence[Feature]):
         return len(self.terms)
 
     def __iter__(self) -> Iterator[Feature]:
-        return map(Feature, self.terms, self.weights)
+        return map(Feature, self.terms, self.weights, strict=True)
 
     @overload
     def __getitem__(self, at: int) -> Feature: ...
     @overload
-    def __getitem__(self, at: slice) -> "Features": ...
-    def __getitem__(self, at: int | slice) -> "Feature | Features":
+    def __getitem__(self, at: slice) -> Features: ...
+    def __getitem__(self, at: int | slice) -> Feature | Features:
         if isinstance(at, slice):
             return Features(self.terms[at], self.weights[at])
         return Feature(self.terms[at], self.weights[at])

@@ -18,7 +18,7 @@ class Address(NamedTuple):
     port: int
 
     @staticmethod
-    def resolve(host: str, port: int) -> "Address":
+    def resolve(host: str, port: int) -> Address:
         try:
             answers = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
         except (OSError, UnicodeError) as error:

@@ -23,7 +23,7 @@ class Status(NamedTuple):
         metadata = dict(self.details)
         return error_details_pb2.ErrorInfo(reason=self.reason, domain=DOMAIN, metadata=metadata)
 
-    def error(self) -> "RefusalError":
+    def error(self) -> RefusalError:
         return RefusalError(self.code, self.message, self.reason, **dict(self.details))
 
 

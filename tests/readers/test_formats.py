@@ -8,6 +8,7 @@ import json
 import lzma
 import sys
 import tracemalloc
+from compression import zstd
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -97,7 +98,9 @@ def test_blocks_may_end_anywhere(save, read, monkeypatch, saving, block_bytes):
         assert read(save(name, SAVINGS[saving](text))) == ROWS, name
 
 
-@pytest.mark.parametrize("compress", [bytes, gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize(
+    "compress", [bytes, gzip.compress, bz2.compress, lzma.compress, zstd.compress]
+)
 @pytest.mark.parametrize("data", [lines(RECORDS).encode(), table().encode(), parquet()], ids=len)
 def test_files_and_standard_input(save, read, monkeypatch, data, compress):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(compress(data))))

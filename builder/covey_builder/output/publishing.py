@@ -53,7 +53,7 @@ class Publication:
         """Refuse to halve the index, which usually means that an export was cut off."""
         try:
             old_count = len(Container(self.target).arrays[DIGESTS])
-        except (IndexFileError, KeyError):
+        except IndexFileError, KeyError:
             return
         if 2 * document_count < old_count:
             raise CoveyError(

@@ -1,7 +1,5 @@
 """Documents on their way from a reader to the build."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path

@@ -25,7 +25,7 @@ def read_corpus(
     options: ReadOptions = _DEFAULTS,
     rejects: Rejects | None = None,
     progress: ByteProgress | None = None,
-) -> "CorpusReader":
+) -> CorpusReader:
     """Stream the documents of files, folders, standard input ("-") and search engines' URLs.
 
     Without `rejects`, the first bad record raises a `CoveyError`. Some faults show only at the
@@ -60,7 +60,7 @@ class CorpusReader(Iterator[Batch]):
         """Stop early, and release the files or the search engine's snapshot."""
         self._batches.close()
 
-    def _read(self) -> Generator[Batch, None, None]:
+    def _read(self) -> Generator[Batch]:
         options = self.options
         found = [source for name in self._sources for source in expand(name, options)]
         files = input_paths([*self._sources, *(source.name for source in found)], options)

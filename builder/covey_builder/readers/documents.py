@@ -1,7 +1,5 @@
 """From parsed records to batches of documents, the same for every format."""
 
-from __future__ import annotations
-
 from collections.abc import Set
 from itertools import chain, filterfalse, repeat
 from typing import TYPE_CHECKING, NamedTuple

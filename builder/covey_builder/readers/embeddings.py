@@ -49,7 +49,7 @@ class Embeddings:
         try:
             with np.errstate(over="ignore"):
                 row = np.asarray(value, dtype=np.float32)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             row = np.empty(0, np.float32)
         if row.ndim != 1 or not row.size:
             raise BadRecordError(f"{self._what} is not a list of numbers")

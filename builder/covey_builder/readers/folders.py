@@ -37,7 +37,7 @@ class File(NamedTuple):
     """None for a pipe or a broken link."""
 
     @staticmethod
-    def at(id: str, path: Path) -> "File":
+    def at(id: str, path: Path) -> File:
         return File(id, path, path.stat().st_size if path.is_file() else None)
 
 
@@ -51,7 +51,7 @@ def kind_of_name(path: Path) -> str | None:
 
 
 def _uncompressed(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() in (".gz", ".bz2", ".xz") else path
+    return path.with_suffix("") if path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst") else path
 
 
 def list_folder(folder: Path, format: str | None) -> tuple[list[File], bool]:

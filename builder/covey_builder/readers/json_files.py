@@ -35,7 +35,7 @@ def _read_lines(blocks: Iterable[bytes], name: str) -> Iterator[Chunk]:
     for first, lines in whole_lines(blocks, name):
         try:
             chunk = Chunk(range(first, first + len(lines)), list(map(_decode_strictly, lines)))
-        except (ValueError, msgspec.DecodeError, RecursionError):
+        except ValueError, msgspec.DecodeError, RecursionError:
             numbers = [n for n, line in enumerate(lines, first) if not line.isspace()]
             chunk = Chunk(numbers, [_parse_line(lines[n - first]) for n in numbers])
         yield chunk

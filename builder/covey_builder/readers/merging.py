@@ -43,7 +43,7 @@ class Merger:
         self.merged = 0
         """The records that were joined to an earlier one."""
 
-    def merge(self, batches: Iterable[Batch]) -> Generator[Batch, None, None]:
+    def merge(self, batches: Iterable[Batch]) -> Generator[Batch]:
         """A document takes the place and the embedding of its first record."""
         try:
             # An empty name makes a private file, which is gone once it is closed.

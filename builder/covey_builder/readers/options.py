@@ -57,7 +57,7 @@ class ReadOptions:
             raise CoveyError("Give --id-field or --number-records, but not both.")
         try:
             "".encode(self.encoding or "utf-8")
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise CoveyError(
                 f"The encoding {self.encoding!r} is unknown. Use a name such as cp1251 or gbk."
             ) from None
@@ -96,7 +96,7 @@ class ReadOptions:
         }
         return {name: option for option, names in chosen.items() for name in names if name}
 
-    def inheriting(self, built: FieldOptions) -> "ReadOptions":
+    def inheriting(self, built: FieldOptions) -> ReadOptions:
         """These options, with a build's in place of each that is not set."""
         inherited = {name: getattr(self, name) or getattr(built, name) for name in _RECORDED}
         # A field that is named again keeps its weight.

@@ -19,7 +19,7 @@ def incompleteness(response: Record) -> str:
         failed = max(int(shards.get("failed", 0)), total - int(shards.get("successful", total)))
         unfinished = [state for state in _UNFINISHED_CLUSTERS if int(clusters.get(state, 0))]
         warnings = [key for key in _SOLR_WARNINGS if response.get("responseHeader", {}).get(key)]
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         return "its header or its count of shards is malformed"
     if failed:
         return f"{failed} of {total} shards failed"
@@ -41,7 +41,7 @@ def hits_found(body: Record) -> int:
     )
     try:
         return int(total["value"] if isinstance(total, dict) else total) + is_lower_bound
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         return 0
 
 

@@ -78,7 +78,7 @@ class SearchEngine:
             self._prefix, _, self.index = quote(parts.path.rstrip("/"), "/%,*:").rpartition("/")
             if not parts.hostname or "?" in url.rpartition("@")[2] or self.index[0] == "_":
                 raise ValueError
-        except (KeyError, IndexError, ValueError):
+        except KeyError, IndexError, ValueError:
             raise SearchEngineError(
                 f"{self.name} is not the address of an OpenSearch or Elasticsearch index. "
                 "Write it as http://HOST:9200/INDEX, with no query."

@@ -14,7 +14,6 @@ _CONVERT = ", which Covey does not read. Convert it to CSV or JSON Lines"
 _UNPACK = ". Unpack it first"
 
 _BINARY_FORMATS = {
-    rb"\x28\xb5\x2f\xfd": "compressed with Zstandard. Pipe it in: zstd -dc FILE | covey build -",
     rb"version https://git-lfs": "a Git LFS pointer. Fetch the file with git lfs pull",
     rb"\x04\x22\x4d\x18": "compressed with LZ4" + _UNPACK,
     rb"7z\xbc\xaf": "a 7-Zip archive" + _UNPACK,

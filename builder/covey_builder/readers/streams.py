@@ -7,6 +7,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from compression import zstd
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from io import BytesIO
@@ -32,6 +33,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
     **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ\0": lzma.open,
+    b"\x28\xb5\x2f\xfd": zstd.open,
 }
 
 
@@ -82,7 +84,7 @@ def read_blocks(source: str | Path, advance: Callable[[int], None]) -> Iterator[
     except EOFError as error:
         name = display_name(str(source))
         raise UnreadableError(f"{name} is cut short: its compressed data has no end.") from error
-    except (OSError, zlib.error, lzma.LZMAError) as error:
+    except (OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
         raise unreadable(source, error) from error
 
 

@@ -49,7 +49,7 @@ def _first_row(lines: list[str], separator: str) -> tuple[str, ...]:
     return names_in(next(csv.reader(starts, delimiter=separator, skipinitialspace=True), []))
 
 
-def _records(rows: "_Rows", header: Header) -> Iterator[Entry]:
+def _records(rows: _Rows, header: Header) -> Iterator[Entry]:
     for line, row, raw in rows:
         if has_surrogate(raw):
             yield line, BadRecordError(NOT_DECODABLE, raw), len(raw)

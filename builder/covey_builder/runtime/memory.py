@@ -70,7 +70,7 @@ class Budget:
     """The last that was admitted."""
 
     @staticmethod
-    def of(options: RunOptions) -> "Budget":
+    def of(options: RunOptions) -> Budget:
         budget = Budget(options.memory, bool(options.memory), options.workers or available_cpus())
         budget.admit(Load())
         return budget

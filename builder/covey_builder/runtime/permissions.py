@@ -77,5 +77,5 @@ def _deny(path: Path, bits: int) -> None:
 def _has_access_list(path: Path) -> bool:
     try:
         return _ACL in os.listxattr(path)
-    except (AttributeError, OSError):  # Only Linux has the call, and not for every file system.
+    except AttributeError, OSError:  # Only Linux has the call, and not for every file system.
         return False

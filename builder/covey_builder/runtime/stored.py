@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import msgspec
 import xxhash
@@ -16,8 +16,6 @@ from covey_core.index.container import ArrayInfo, ByteStream, checksum
 from covey_core.index.mapping import map_spans
 from covey_core.index.naming import assemble, named_arrays
 
-Part = TypeVar("Part", covariant=True)
-Inner = TypeVar("Inner")
 Blocks = Iterable[tuple[str, Iterable[NDArray[Any]]]]
 """Named arrays, each in one or more blocks."""
 
@@ -29,14 +27,14 @@ _DRAFT, _SPENT = ".draft", ".spent"
 
 
 @dataclass(frozen=True)
-class Stored(Generic[Part]):
+class Stored[Part]:
     """A handle to a result's file. It is small enough to send to any worker."""
 
     kind: type[Part]
     path: Path
     name: str = ""
 
-    def part(self, kind: type[Inner], name: str) -> "Stored[Inner]":
+    def part[Inner](self, kind: type[Inner], name: str) -> Stored[Inner]:
         """A handle to one field, such as "documents/vectors"."""
         return Stored(kind, self.path, name)
 
@@ -74,7 +72,7 @@ def is_sound(folder: Path) -> bool:
             draft.unlink()
         results = (path for path in folder.iterdir() if not path.suffix)
         return all(checksum(a) == info.checksum for path in results for _, a, info in _read(path))
-    except (OSError, ValueError, struct.error, msgspec.DecodeError):
+    except OSError, ValueError, struct.error, msgspec.DecodeError:
         return False
 
 

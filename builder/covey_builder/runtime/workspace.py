@@ -6,7 +6,7 @@ from concurrent.futures import Executor, Future, as_completed
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import xxhash
 
@@ -14,8 +14,6 @@ from covey_builder.progress import Progress
 from covey_builder.runtime.executors import DaskError, open_executor
 from covey_builder.runtime.memory import Budget
 from covey_builder.runtime.stored import Blocks, Stored, is_sound, pool, whole
-
-Part = TypeVar("Part")
 
 
 def _run(stage: Callable[..., Any], arguments: Sequence[Any], result: Stored[Any]) -> None:
@@ -37,11 +35,11 @@ class Workspace:
         self.resumed = any(folder.iterdir())
         self._folder, self._executor, self._numbers = folder, executor, count()
 
-    def put(self, part: Part) -> Stored[Part]:
+    def put[Part](self, part: Part) -> Stored[Part]:
         """Store a value, for workers to read."""
         return self.run_here(type(part), lambda: part)
 
-    def run_here(
+    def run_here[Part](
         self, kind: type[Part], stage: Callable[..., Part | Blocks], *arguments: Any
     ) -> Stored[Part]:
         """Call `stage` in this process, so that its arguments need not be stored."""
@@ -50,7 +48,7 @@ class Workspace:
             _run(stage, arguments, stored)
         return stored
 
-    def map(
+    def map[Part](
         self, title: str, kind: type[Part], stage: Callable[..., Part | Blocks],
         tasks: Iterable[Sequence[Any]], consumes: bool = False,
     ) -> list[Stored[Part]]:  # fmt: skip
@@ -78,12 +76,12 @@ class Workspace:
                 future.cancel()
         return results
 
-    def run(
+    def run[Part](
         self, title: str, kind: type[Part], stage: Callable[..., Part | Blocks], *arguments: Any
     ) -> Stored[Part]:
         return self.map(title, kind, stage, [arguments])[0]
 
-    def pool(self, title: str, parts: list[Stored[Part]]) -> Stored[Part]:
+    def pool[Part](self, title: str, parts: list[Stored[Part]]) -> Stored[Part]:
         """Make one result of the rows of several, which it replaces."""
         if len(parts) == 1:
             return parts[0]
@@ -91,7 +89,7 @@ class Workspace:
         discard(parts)
         return pooled
 
-    def _next(self, kind: type[Part], name: str) -> Stored[Part]:
+    def _next[Part](self, kind: type[Part], name: str) -> Stored[Part]:
         return Stored(kind, self._folder / f"{next(self._numbers):06}-{name}")
 
 

@@ -48,7 +48,7 @@ class Records(NamedTuple):
     embeddings: Floats
 
     @staticmethod
-    def of(batch: Batch) -> "Records":
+    def of(batch: Batch) -> Records:
         size = len(batch.ids)
         texts = map(Ragged.of_texts, (batch.ids, batch.titles, batch.texts))
         unset = Ragged(np.zeros(size + 1, np.int64), np.empty(0, np.uint8))
@@ -68,7 +68,7 @@ class Records(NamedTuple):
         costs: Longs = text_bytes + self.embeddings.shape[1] + _BYTES_FOR_A_DOCUMENT
         return costs
 
-    def between(self, start: int, end: int) -> "Records":
+    def between(self, start: int, end: int) -> Records:
         if (start, end) == (0, self.size):
             return self
         return take_rows(self, np.arange(start, end, dtype=np.int32))

@@ -35,7 +35,7 @@ class Layout(NamedTuple):
     """
 
     @staticmethod
-    def undivided(rows: Ints) -> "Layout":
+    def undivided(rows: Ints) -> Layout:
         joins = np.full(rows.size, UNDIVIDED, np.uint8)
         joins[:1] = 0
         return Layout(rows, joins)

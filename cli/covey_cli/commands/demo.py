@@ -4,7 +4,6 @@ import os
 import statistics
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 import click
 
@@ -20,8 +19,6 @@ from covey_cli.output.answers import print_answer
 from covey_core.errors import CoveyError
 from covey_core.harmless import harmless
 from covey_core.limits import check_size
-
-Result = TypeVar("Result")
 
 _HITS = 1000
 _REPEATS = 21
@@ -64,7 +61,7 @@ def command(words: tuple[str, ...], p: int | None, cache: Cache) -> None:
     click.echo("Next: `covey demo window`, or `covey explore` for a web page.", err=True)
 
 
-def _timed(action: Callable[[], Result]) -> tuple[Result, float]:
+def _timed[Result](action: Callable[[], Result]) -> tuple[Result, float]:
     """The action's result and its median time in ms. The median ignores a slow first call."""
     seconds = []
     for _ in range(_REPEATS):

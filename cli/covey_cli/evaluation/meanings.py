@@ -21,7 +21,7 @@ class Meanings:
         self._encode, self._known = encode, dict[str, Floats]()
 
     @staticmethod
-    def of(model: str) -> "Meanings":
+    def of(model: str) -> Meanings:
         return Meanings(load_encoder(Model(model)).encode)
 
     def likeness(self, rows: Sequence[str], columns: Sequence[str]) -> Floats:

@@ -40,7 +40,7 @@ class ScatterSettings(Struct, frozen=True, kw_only=True):
     p: Annotated[int, Meta(ge=0, le=LIMITS["p"])] = 0
     method: Literal["refined", "nodes", "direct", "vrca"] = "refined"
     test: Literal["root_ratio", "ratio", "information"] = "root_ratio"
-    keep: "Place | None" = None
+    keep: Place | None = None
     """The place whose topics are kept. The hits are sorted into them, and not clustered."""
 
 

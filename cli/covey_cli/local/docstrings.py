@@ -85,7 +85,7 @@ def _docstrings(module: str, path: Path) -> Iterator[tuple[str, str]]:
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(path.read_bytes())
-    except (OSError, SyntaxError, ValueError):
+    except OSError, SyntaxError, ValueError:
         return
     yield from _definitions(module, tree.body)
 

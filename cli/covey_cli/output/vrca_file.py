@@ -14,6 +14,7 @@ import numpy as np
 
 import covey
 from covey import VrcaResponse
+from covey.v1.cluster_service_pb2 import Exemplar
 from covey_cli.output.answers import IDS_FOR_A_TABLE
 from covey_cli.output.progress import compiling_notice
 from covey_cli.output.spreadsheets import defused
@@ -49,7 +50,7 @@ def _message(cluster: Cluster, listed: int) -> covey.Cluster:
         size=cluster.size,
         label=cluster.label,
         terms=cluster.terms,
-        exemplars=[covey.Exemplar(id=id, title=title) for id, title in cluster.exemplars],
+        exemplars=[Exemplar(id=id, title=title) for id, title in cluster.exemplars],
         cohesion=cluster.cohesion,
         coverage=cluster.coverage,
         subclusters=[_message(each, listed) for each in cluster.subclusters],

@@ -27,7 +27,7 @@ class Items(NamedTuple):
     word_vectors: NDArray[np.int8] = NO_WORD_VECTORS
     """The commonest terms', if the embeddings are made of those."""
 
-    def select(self, chosen: NDArray[np.intp]) -> "Items":
+    def select(self, chosen: NDArray[np.intp]) -> Items:
         """The items at these ascending positions."""
         bounds = offsets_of(self.bounds[chosen + 1] - self.bounds[chosen]).astype(np.int32)
         ranks = self.ranks[chosen[chosen < self.ranks.size]]

@@ -16,7 +16,7 @@ class Documents(Sequence[Document]):
     texts: list[str]
 
     @staticmethod
-    def of(documents: Sequence[Document]) -> "Documents":
+    def of(documents: Sequence[Document]) -> Documents:
         if isinstance(documents, Documents):
             return documents
         ids, titles = [d.id for d in documents], [d.title for d in documents]

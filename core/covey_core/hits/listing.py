@@ -23,7 +23,7 @@ class Listing(NamedTuple):
     sample: Ints
     """Ranks."""
 
-    def of_groups(self, first: int, last: int) -> "Listing":
+    def of_groups(self, first: int, last: int) -> Listing:
         """With only the groups from `first` to `last`."""
         counts, offsets = self.member_counts, self.sample_offsets[first : last + 1]
         return self._replace(

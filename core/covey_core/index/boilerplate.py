@@ -32,7 +32,7 @@ class PassageSets(NamedTuple):
     """The keys of each set's passages, ascending."""
 
     @staticmethod
-    def select(parts: "Sequence[PassageSets]", wanted: Hashes) -> "PassageSets":
+    def select(parts: Sequence[PassageSets], wanted: Hashes) -> PassageSets:
         """One of each set of `parts` whose signature is wanted. The parts may be in any order."""
         joined = join_rows(parts)
         signatures, firsts = np.unique(joined.signatures, return_index=True)
@@ -46,7 +46,7 @@ class Boilerplate(NamedTuple):
     sets: PassageSets
 
     @staticmethod
-    def of(offsets: Ints, keys: Hashes, passages: Tally) -> "Boilerplate":
+    def of(offsets: Ints, keys: Hashes, passages: Tally) -> Boilerplate:
         """Find `passages` in documents. Document `i` has `keys[offsets[i]:offsets[i + 1]]`."""
         positions = passages.find(keys)
         found = np.flatnonzero(positions != ABSENT)
@@ -60,7 +60,7 @@ class Boilerplate(NamedTuple):
         return Boilerplate(signatures, PassageSets.select([PassageSets(own, held)], own))
 
     @staticmethod
-    def unknown(document_count: int) -> "Boilerplate":
+    def unknown(document_count: int) -> Boilerplate:
         """For an index of format 1, which did not record this."""
         none = frozen(np.empty(0, np.uint64))
         sets = PassageSets(none, Ragged.of(offsets_of([]), none))

@@ -121,7 +121,7 @@ class Writer:
         self._padding = self._env.stat()["psize"] - _PAGE_HEADER.size
         self._buffers = deque(np.zeros((2, self._padding + PIECE_BYTES), np.uint8))
 
-    def __enter__(self) -> "Writer":
+    def __enter__(self) -> Writer:
         return self
 
     def __exit__(self, *_: object) -> None:

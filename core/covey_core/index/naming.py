@@ -1,12 +1,10 @@
 """A stored array is named by its path through nested named tuples, as in "hierarchy/starts"."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
-
-Part = TypeVar("Part")
 
 
 def named_arrays(part: Any, name: str = "") -> Iterator[tuple[str, NDArray[Any]]]:
@@ -18,7 +16,7 @@ def named_arrays(part: Any, name: str = "") -> Iterator[tuple[str, NDArray[Any]]
             yield from named_arrays(value, f"{name}/{field}".lstrip("/"))
 
 
-def assemble(kind: type[Part], arrays: Mapping[str, NDArray[Any]], name: str = "") -> Part:
+def assemble[Part](kind: type[Part], arrays: Mapping[str, NDArray[Any]], name: str = "") -> Part:
     """The opposite of `named_arrays`."""
     if not hasattr(kind, "_fields"):
         return arrays[name]  # type: ignore[return-value]

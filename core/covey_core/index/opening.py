@@ -51,7 +51,7 @@ class Index:
         self._has_warned = False
 
     @staticmethod
-    def open(path: str | os.PathLike[str]) -> "Index":
+    def open(path: str | os.PathLike[str]) -> Index:
         """Check the whole file against its checksum, and map it. Raises IndexFileError."""
         return Index(Container(Path(path)))
 

@@ -1,7 +1,7 @@
 """Array types, and ragged arrays: many rows of different lengths in two flat arrays."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +21,8 @@ _AHEAD = 8
 """How many rows before its turn a row is prefetched."""
 _WORD_BYTES = 8
 
-Array = TypeVar("Array", bound=NDArray[Any])
-Table = TypeVar("Table", bound=tuple[Any, ...])
 
-
-def frozen(array: Array) -> Array:
+def frozen[Array: NDArray[Any]](array: Array) -> Array:
     """Make `array` read-only, like a mapped one, so that kernels compile once for both."""
     array.setflags(write=False)
     return array
@@ -45,11 +42,11 @@ class Ragged(NamedTuple):
     values: NDArray[Any]
 
     @staticmethod
-    def of(offsets: Longs, values: NDArray[Any]) -> "Ragged":
+    def of(offsets: Longs, values: NDArray[Any]) -> Ragged:
         return Ragged(frozen(offsets), frozen(values))
 
     @staticmethod
-    def of_texts(texts: Sequence[str]) -> "Ragged":
+    def of_texts(texts: Sequence[str]) -> Ragged:
         """One row of UTF-8 for each text."""
         joined = "".join(texts)
         rows = texts if joined.isascii() else list(map(str.encode, texts))
@@ -57,7 +54,7 @@ class Ragged(NamedTuple):
         return Ragged.of(offsets_of(lengths), np.frombuffer(joined.encode(), np.uint8))
 
     @staticmethod
-    def join(parts: "Sequence[Ragged]") -> "Ragged":
+    def join(parts: Sequence[Ragged]) -> Ragged:
         offsets = offsets_of(np.concatenate([part.lengths() for part in parts]))
         return Ragged.of(offsets, np.concatenate([part.values for part in parts]))
 
@@ -71,19 +68,19 @@ class Ragged(NamedTuple):
     def row(self, i: int) -> NDArray[Any]:
         return self.values[self.offsets[i] : self.offsets[i + 1]]
 
-    def take(self, rows: Ints) -> "Ragged":
+    def take(self, rows: Ints) -> Ragged:
         """A copy of these rows, in this order."""
         offsets = offsets_of(self.offsets[1:].take(rows) - self.offsets.take(rows))
         return Ragged.of(offsets, gather_values([self], rows, offsets))
 
 
-def take_rows(table: Table, rows: Ints) -> Table:
+def take_rows[Table: tuple[Any, ...]](table: Table, rows: Ints) -> Table:
     """These rows of a named tuple of columns, ragged or not."""
     columns = (c.take(rows) if isinstance(c, Ragged) else frozen(c[rows]) for c in table)
     return type(table)(*columns)
 
 
-def join_rows(tables: Sequence[Table]) -> Table:
+def join_rows[Table: tuple[Any, ...]](tables: Sequence[Table]) -> Table:
     """The rows of several such tuples, one after another."""
     columns = (
         Ragged.join(parts) if isinstance(parts[0], Ragged) else frozen(np.concatenate(parts))

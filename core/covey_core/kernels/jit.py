@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, SupportsInt, TypeVar, cast
+from typing import Any, SupportsInt, cast
 
 import numpy as np
 from numba.core import event
@@ -10,15 +10,13 @@ from numba.extending import register_jitable
 
 from covey_core.kernels.compiling import Kernel, Part
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` at its first call, and cache it if a folder is writable."""
     return cast(Function, Kernel(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a helper of kernels that neither allocates nor returns an array.
 
     It is compiled without reference counting, whose atomic operations would outweigh its work.
@@ -26,7 +24,7 @@ def inlined(function: Function) -> Function:
     return cast(Function, Part(function, forceinline=True, _nrt=False))
 
 
-def formula(function: Function) -> Function:
+def formula[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark plain arithmetic that kernels inline, and that Python may also apply to whole arrays."""
     return cast(Function, register_jitable(forceinline=True, error_model="numpy")(function))
 

@@ -3,16 +3,12 @@
 import threading
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec, TypeVar
 
 import numpy as np
 
 from covey_core.errors import CoveyError
 from covey_core.kernels.arrays import Keys
 from covey_core.kernels.entries import MAX_TERMS
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 
 class _ThreadTable(threading.local):
@@ -33,7 +29,9 @@ def term_columns() -> Keys:
     return _table.columns
 
 
-def uses_scratch(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def uses_scratch[**Arguments, Result](
+    function: Callable[Arguments, Result],
+) -> Callable[Arguments, Result]:
     """Mark an entry point, so that the table is replaced if its work is cut short.
 
     A kernel that runs out of memory leaves cells set, and the next would index arrays with them.

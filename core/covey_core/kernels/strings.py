@@ -22,19 +22,19 @@ class Strings(NamedTuple):
     ends: Longs
 
     @staticmethod
-    def of(texts: Sequence[str]) -> "Strings":
+    def of(texts: Sequence[str]) -> Strings:
         strings = Strings.of_lines("\n".join(texts) + "\n")  # Quickest, if no text has two lines.
         return strings if strings.size == len(texts) else Strings.of_rows(Ragged.of_texts(texts))
 
     @staticmethod
-    def of_lines(text: str) -> "Strings":
+    def of_lines(text: str) -> Strings:
         """Each line, the last one too, ends with a newline."""
         data = np.frombuffer(text.encode(), np.uint8)
         starts, ends = _find_lines(data)
         return Strings(data, frozen(starts), frozen(ends))
 
     @staticmethod
-    def of_rows(rows: Ragged) -> "Strings":
+    def of_rows(rows: Ragged) -> Strings:
         return Strings(rows.values, rows.offsets[:-1], rows.offsets[1:])
 
     @property

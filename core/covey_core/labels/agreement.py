@@ -59,7 +59,7 @@ class Freedom(NamedTuple):
     drops_groups: bool
 
     @staticmethod
-    def of(hits: int, moves: bool, sets_aside: bool, drops_groups: bool) -> "Freedom":
+    def of(hits: int, moves: bool, sets_aside: bool, drops_groups: bool) -> Freedom:
         root = math.sqrt(min(_SHORT_LIST / max(hits, 1), 1))
         pull, least_fit = _PULL * root * root * root, _LEAST_FIT * math.sqrt(root)
         return Freedom(pull * moves, least_fit * sets_aside, drops_groups)

@@ -44,7 +44,7 @@ class Room(NamedTuple):
     rooted: bool
 
     @staticmethod
-    def of(columns: int, most: int, rooted: bool) -> "Room":
+    def of(columns: int, most: int, rooted: bool) -> Room:
         cells = np.zeros(columns * in_lanes(most), np.float32)
         return Room(cells, np.empty((most, columns), np.uint32), rooted)
 

@@ -66,8 +66,8 @@ def take_texts(
     terms, frequencies = terms[commonest], frequencies[commonest]
     damping = np.zeros(terms.size + 1, np.float32)
     damping[1:] = damping_factor(damped * frequencies / (rows.size + 2))
-    vectors = _rewrite(source, rows, limit, _Columns(terms, damping, frequencies.sum()), column_of)
-    return Texts(vectors, terms, damping)
+    columns = _Columns(terms, damping, int(frequencies.sum()))
+    return Texts(_rewrite(source, rows, limit, columns, column_of), terms, damping)
 
 
 def _sample(items: Items, most: int, repeats: bool) -> Longs:

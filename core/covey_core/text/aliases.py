@@ -20,14 +20,14 @@ class Aliases(NamedTuple):
     """For each source, the key under which the vocabulary holds its term."""
 
     @staticmethod
-    def of(spelling_hashes: Hashes, stem_keys: Hashes, keys: Hashes) -> "Aliases":
+    def of(spelling_hashes: Hashes, stem_keys: Hashes, keys: Hashes) -> Aliases:
         """`keys` are for the spellings, then for the stems. Of equal sources, the first counts."""
         sources = np.concatenate([spelling_hashes ^ _AS_SPELLING, stem_keys])
         sources, firsts = np.unique(sources, return_index=True)
         return Aliases(Tally.of(sources, np.ones(sources.size, np.int32)), frozen(keys[firsts]))
 
     @staticmethod
-    def none() -> "Aliases":
+    def none() -> Aliases:
         empty = np.empty(0, np.uint64)
         return Aliases.of(empty, empty, empty)
 
@@ -39,7 +39,7 @@ class Aliases(NamedTuple):
         positions = np.where(by_spelling == ABSENT, self.sources.find(stem_keys), by_spelling)
         return np.where(positions == ABSENT, stem_keys, self.keys[positions])
 
-    def within(self, words: Tally) -> "Aliases":
+    def within(self, words: Tally) -> Aliases:
         """Without those whose term has gone."""
         is_kept = words.find(self.keys) != ABSENT
         counts: Ints = self.sources.counts[is_kept]

@@ -27,7 +27,7 @@ class Repeats(NamedTuple):
     """One for each token."""
 
     @staticmethod
-    def of(tokens: Tokens) -> "Repeats":
+    def of(tokens: Tokens) -> Repeats:
         return Repeats(frozen(phrase_keys(tokens)), frozen(passage_keys(tokens)))
 
 
@@ -41,7 +41,7 @@ class Census(NamedTuple):
     """Those of the passages that end a title."""
 
     @staticmethod
-    def of(tokens: Tokens, repeats: Repeats) -> "Census":
+    def of(tokens: Tokens, repeats: Repeats) -> Census:
         def count(keys: Hashes) -> Tally:
             return Tally.of_repeats(once_per_document(tokens.offsets, keys))
 
@@ -61,7 +61,7 @@ class Lexicon(NamedTuple):
     """Only those that are widespread enough to be boilerplate."""
 
     @staticmethod
-    def of(censuses: Sequence[Census], document_count: int, room: int) -> "Lexicon":
+    def of(censuses: Sequence[Census], document_count: int, room: int) -> Lexicon:
         """Learn from `document_count` documents, keeping the `room` commonest words."""
         words = Tally.merge([census.words for census in censuses])
         terms = _commonest_first(words.counts)

@@ -54,7 +54,7 @@ class _Matches(NamedTuple):
     lasts: Longs
     keys: Hashes
 
-    def only(self, chosen: Flags | Longs) -> "_Matches":
+    def only(self, chosen: Flags | Longs) -> _Matches:
         return _Matches(self.firsts[chosen], self.lasts[chosen], self.keys[chosen])
 
 

@@ -31,23 +31,23 @@ class Tally(NamedTuple):
     """Where each equal share of the hash range starts in `keys`."""
 
     @staticmethod
-    def of(keys: Hashes, counts: Ints) -> "Tally":
+    def of(keys: Hashes, counts: Ints) -> Tally:
         return Tally(frozen(keys), frozen(counts), frozen(_make_directory(keys)))
 
     @staticmethod
-    def of_repeats(keys: Hashes) -> "Tally":
+    def of_repeats(keys: Hashes) -> Tally:
         """Count repeats. Zero stands for no key."""
         return Tally.of(*_add_up(frozen(np.sort(keys)), _ONCE_EACH, 1))
 
     @staticmethod
-    def of_words(numbers: Mapping[str, int]) -> "Tally":
+    def of_words(numbers: Mapping[str, int]) -> Tally:
         """A table in which `look_up` finds a word's number by its hash."""
         hashes = hash_strings(Strings.of(list(numbers)))
         order = np.argsort(hashes)
         return Tally.of(hashes[order], np.array(list(numbers.values()), np.int32)[order])
 
     @staticmethod
-    def merge(tallies: "Sequence[Tally]", at_least: int = 1) -> "Tally":
+    def merge(tallies: Sequence[Tally], at_least: int = 1) -> Tally:
         """Add up tallies, a slice of the hash range at a time, so that they can stay on disk."""
         if len(tallies) == at_least == 1:
             return tallies[0]

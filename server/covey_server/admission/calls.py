@@ -8,7 +8,7 @@ from enum import IntEnum
 from functools import lru_cache
 from math import inf
 from time import perf_counter, thread_time
-from typing import Any, TypeVar
+from typing import Any
 
 from covey_core.errors import CoveyError
 from covey_server.status import CANCELLED, EXPIRED, Status, status_of
@@ -25,7 +25,6 @@ _REMEMBERED_SECONDS = 1.0
 """So one slow call cannot keep the quick ones of its kind waiting for a thread for long."""
 _DEADLINE_ROUNDING = 0.02  # gRPC rounds a timeout up when it sends it.
 
-Data = TypeVar("Data")
 Method = Callable[[bytes, "Call"], bytes]
 """Takes a request's protobuf bytes and returns the response's."""
 
@@ -81,7 +80,7 @@ class Call(ABC):
     def hang_up(self) -> None:
         """Free an answer that the caller does not read."""
 
-    async def waiting_for(self, upload: Awaitable[Data]) -> Data:
+    async def waiting_for[Data](self, upload: Awaitable[Data]) -> Data:
         self.waiting_since = perf_counter()
         data = await upload
         self.waiting_since = inf

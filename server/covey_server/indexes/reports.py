@@ -13,7 +13,7 @@ class FileVersion(NamedTuple):
     modified_ns: int
 
     @staticmethod
-    def of(stat: os.stat_result) -> "FileVersion":
+    def of(stat: os.stat_result) -> FileVersion:
         return FileVersion(stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns)
 
 

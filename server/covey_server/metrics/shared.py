@@ -20,7 +20,7 @@ LabelValues = tuple[str, ...]
 class SharedMetric(ABC):
     """A row of cells for each worker and each combination of labels."""
 
-    rows: "dict[LabelValues, memoryview[float]]"
+    rows: dict[LabelValues, memoryview[float]]
     """Those that this process writes."""
     _width = 1
 
@@ -35,7 +35,7 @@ class SharedMetric(ABC):
     @abstractmethod
     def export(self) -> core.Metric: ...
 
-    def rows_of(self, worker: int) -> "dict[LabelValues, memoryview[float]]":
+    def rows_of(self, worker: int) -> dict[LabelValues, memoryview[float]]:
         cells, width = memoryview(self._cells).cast("B").cast("d"), self._width
         numbered = enumerate(self._series, worker * len(self._series))
         return {labels: cells[row * width : (row + 1) * width] for row, labels in numbered}

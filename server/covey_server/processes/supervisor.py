@@ -172,7 +172,7 @@ class _Supervisor:
                     self._note_failure(report)
                 else:
                     self._ledger.note(report)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             process.join()
             slot.vacate()
             self._note_death(process.pid, process.exitcode or 0)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from google.protobuf.message import Message
 
@@ -15,15 +15,13 @@ from covey_server.admission.calls import QUICK_TEXT_BYTES, Call, Lane
 from covey_server.rpc import wire
 from covey_server.rpc.topics import read_topics
 
-Kind = TypeVar("Kind", bound=Options)
-
 _ENUMS: dict[str, type[IntEnum]] = {"test": GoodnessTest, "method": Method}
 _CACHED_REQUESTS = 256
 _MAX_CACHED_BYTES = 128
 
 
 @dataclass(frozen=True, slots=True)
-class Request(Generic[Kind]):
+class Request[Kind: Options]:
     """All of a request but its ids or tokens."""
 
     options: Kind
@@ -35,7 +33,7 @@ class Request(Generic[Kind]):
     """The options that are set to a number or flag."""
 
 
-def read(
+def read[Kind: Options](
     message: type[Message], options: type[Kind], data: bytes, call: Call
 ) -> tuple[Strings, Request[Kind]]:
     strings, rest = wire.split_request(message, data)
@@ -61,7 +59,9 @@ def check_whole_corpus(request: Request[Any], ids: Strings) -> None:
             raise RequestError(message, "WHOLE_CORPUS_CONFLICT", field=field)
 
 
-def _translate(message: type[Message], options: type[Kind], data: bytes) -> Request[Kind]:
+def _translate[Kind: Options](
+    message: type[Message], options: type[Kind], data: bytes
+) -> Request[Kind]:
     """A field that is set becomes the option of that name. The rest keep the core's defaults."""
     parsed = wire.parse(message, data)
     fields: dict[str, Any] = {

@@ -3,8 +3,6 @@
 Protobuf itself reads every other field.
 """
 
-from typing import TypeVar
-
 import numpy as np
 from google.protobuf.message import DecodeError, Message
 
@@ -25,8 +23,6 @@ from covey_server.rpc.varints import (
     tag_of,
 )
 
-Parsed = TypeVar("Parsed", bound=Message)
-
 _MAX_IDS = LIMITS["doc_ids"]
 _DOCUMENTS_FIELD = api.ClusterSubsetRequest.DOCUMENTS_FIELD_NUMBER
 _EXCLUDED_FIELD = api.ClusterSubsetRequest.EXCLUDED_LABELS_FIELD_NUMBER
@@ -34,7 +30,7 @@ _TOPICS_FIELD = api.ClusterSubsetRequest.TOPICS_FIELD_NUMBER
 _FIRST_FIELD = tag_of(1)
 
 
-def parse(kind: type[Parsed], data: bytes) -> Parsed:
+def parse[Parsed: Message](kind: type[Parsed], data: bytes) -> Parsed:
     try:
         return kind.FromString(data)
     except DecodeError:

@@ -92,7 +92,7 @@ class _HttpCall(Call):
                 body += chunk
                 if len(body) > LIMITS["request_bytes"]:
                     raise _TOO_LARGE.error()
-        except (web.RequestPayloadError, ConnectionError):
+        except web.RequestPayloadError, ConnectionError:
             message = "The body is cut short, or does not match its Content-Encoding."
             raise RequestError(message, "MALFORMED_REQUEST") from None
         return bytes(body)
