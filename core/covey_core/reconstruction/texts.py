@@ -7,12 +7,13 @@ import numpy as np
 from covey_core.clustering.embeddings import joined_vectors
 from covey_core.clustering.items import Items
 from covey_core.clustering.starting import duplicate_weight
-from covey_core.kernels.arrays import Floats, Ints, Keys, Longs, Ragged
+from covey_core.kernels.arrays import Floats, Ints, Keys, Ragged
 from covey_core.kernels.entries import MAX_VECTOR_TERMS, damping_factor, term_of, weight_of
-from covey_core.kernels.jit import kernel
+from covey_core.kernels.jit import kernel, wide
 from covey_core.kernels.reading import best_entries, count_frequencies
 from covey_core.kernels.sampling import spread
 from covey_core.kernels.scratch import term_columns
+from covey_core.kernels.sorting import radix_sort
 from covey_core.options import Checkpoint
 
 _MAX_ENTRIES = 1 << 23
@@ -57,31 +58,36 @@ def take_texts(
 
     If `damped`, terms that occur in most of the texts, such as the query's own, lose weight.
     """
-    source, rows = joined_vectors(items, items.rows[_sample(items, most, damped)])
+    source, rows = joined_vectors(items, _sample(items.rows, items.bounds, most, damped))
     column_of = term_columns()
     limit = min(_MAX_ENTRIES // rows.size, MAX_VECTOR_TERMS)
     terms, frequencies = _count_terms(source, rows, limit, column_of)
     checkpoint()
-    commonest = np.argsort(-frequencies, kind="stable")[: most_columns - 1]
-    terms, frequencies = terms[commonest], frequencies[commonest]
+    terms, frequencies = terms[: most_columns - 1], frequencies[: most_columns - 1]
     damping = np.zeros(terms.size + 1, np.float32)
     damping[1:] = damping_factor(damped * frequencies / (rows.size + 2))
     columns = _Columns(terms, damping, int(frequencies.sum()))
     return Texts(_rewrite(source, rows, limit, columns, column_of), terms, damping)
 
 
-def _sample(items: Items, most: int, repeats: bool) -> Longs:
-    """Evenly spaced items. If it `repeats`, an item with duplicates can come several times."""
-    weights = duplicate_weight(np.diff(items.bounds) * 1.0) if repeats else np.ones(items.rows.size)
-    ends = np.cumsum(np.rint(weights), dtype=np.int64)
-    count = min(most, int(ends[-1]))
-    places: Longs = spread(np.arange(count), count, int(ends[-1]))
-    return np.searchsorted(ends, places, "right")
+@kernel
+def _sample(rows: Ints, bounds: Ints, most: int, repeats: bool) -> Ints:
+    """Evenly spaced rows. If it `repeats`, an item with duplicates can come several times."""
+    ends, total = np.empty(rows.size, np.int64), 0
+    for item in range(rows.size):
+        total += round(duplicate_weight(float(bounds[item + 1] - bounds[item]))) if repeats else 1
+        ends[item] = total
+    sample, item = np.empty(min(most, total), np.int32), 0
+    for i in range(sample.size):
+        while ends[item] <= spread(i, sample.size, total):
+            item += 1
+        sample[i] = rows[item]
+    return sample
 
 
 @kernel
 def _count_terms(vectors: Ragged, rows: Ints, limit: int, frequency_of: Keys) -> tuple[Keys, Ints]:
-    """The terms that occur in two rows or more, and their document frequencies.
+    """The terms that occur in two rows or more, commonest first, and their document frequencies.
 
     A row that shares no term would be left empty, so its terms are counted as occurring twice.
     """
@@ -94,12 +100,15 @@ def _count_terms(vectors: Ragged, rows: Ints, limit: int, frequency_of: Keys) ->
         else:
             for at in range(start, end):
                 frequency_of[term_of(entries[at])] = 2
-    frequencies, kept = np.empty(terms.size, np.int32), 0
+    pairs, kept = np.empty(terms.size, np.int64), 0
     for term in terms:
-        terms[kept], frequencies[kept] = term, frequency_of[term]
+        pairs[kept] = (rows.size + 1 - wide(frequency_of[term])) << 32 | term
         kept += frequency_of[term] > 1
         frequency_of[term] = 0
-    return terms[:kept], frequencies[:kept]
+    frequencies = np.empty(kept, np.int32)
+    for i, pair in enumerate(radix_sort(pairs[:kept], rows.size)):
+        terms[i], frequencies[i] = pair & 0xFFFFFFFF, rows.size + 1 - (pair >> 32)
+    return terms[:kept], frequencies
 
 
 @kernel
