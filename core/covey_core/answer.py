@@ -61,7 +61,7 @@ class Level(NamedTuple):
     cohesions: Floats
     coverages: Floats
     label_terms: Ints
-    """The terms of the words of each label's parts."""
+    """Each label's terms, by cluster, part and word, and padded with -1."""
     sizes: Ints
     member_counts: Ints
     members: Ints
@@ -76,7 +76,7 @@ class Level(NamedTuple):
     def clusters(self, ids: Strings) -> Iterator[Cluster]:
         labels, terms, exemplars, tokens, feature_terms = (
             chain(split_lists(column), repeat([]))
-            for column in (*self[:3], self.tokens, self.feature_terms)
+            for column in (self.labels, self.terms, self.exemplars, self.tokens, self.feature_terms)
         )
         edges = [0, *accumulate(self.member_counts.tolist())]
         weights = iter(self.feature_weights.tolist())
@@ -105,10 +105,9 @@ class Outline(NamedTuple):
     top: Level
     has_other: bool = False
     """Whether the last cluster holds the hits that fit nowhere."""
-    parts: Level | None = None
-    """The subclusters."""
-    part_counts: Sequence[int] = ()
-    """How many of them each cluster has. "Other" is left out."""
+    subclusters: Level | None = None
+    subcluster_counts: Sequence[int] = ()
+    """How many each cluster has. "Other" is left out."""
 
 
 @dataclass(eq=False, repr=False)
@@ -129,13 +128,13 @@ class Answer:
 
     @cached_property
     def clusters(self) -> list[Cluster]:
-        top, has_other, parts, part_counts = self.outline
+        top, has_other, lower, counts = self.outline
         clusters = list(top.clusters(self.ids))
         if has_other:
             clusters[-1].other = True
-        if parts:
-            subclusters = parts.clusters(self.ids)
-            for cluster, count in zip(clusters, part_counts, strict=False):
+        if lower:
+            subclusters = lower.clusters(self.ids)
+            for cluster, count in zip(clusters, counts, strict=False):
                 cluster.subclusters = list(islice(subclusters, count))
         return clusters
 

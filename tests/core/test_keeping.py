@@ -99,6 +99,14 @@ class TestSendingBack:
         assert answer.clusters[-2].exemplars[0].id in some
         assert not answer.clusters[0].terms + answer.clusters[0].exemplars
 
+    def test_empty_topics_change_no_other(self, index, ids, first):
+        empty = [Topic(f"<{i}>", [Feature(f"unheard{i}", 0.5)]) for i in range(80)]
+        topics = [Topic(c.label, c.features) for c in first.clusters if not c.other]
+        few, many = (
+            sort(index, ids, own).clusters[: len(topics)] for own in (topics, topics + empty)
+        )
+        assert [(c.terms, c.cohesion) for c in few] == [(c.terms, c.cohesion) for c in many]
+
     def test_such_an_answer_can_be_sent_back_again(self, index, ids, first):
         second = sort(index, ids[:1], first.clusters, max_features=128)
         assert [c.features for c in second.clusters] == [c.features for c in first.clusters]

@@ -27,6 +27,7 @@ from covey_core import (
 from covey_core.kernels.scratch import term_columns
 from covey_core.warming import warm_up, warm_up_clustering
 
+MANY = 21_000
 TEXTS = {
     "one": ["lonely"],
     "copies": ["the same text again"] * 20,
@@ -71,6 +72,16 @@ def ask_everything(index):
             browse(index, [token], BrowseOptions(**shared))
 
 
+def ask_of_many(index):
+    """Long lists reach the caps on counts and samples."""
+    for size in (3000, MANY):
+        ids = index.ids.decode(slice(size))
+        answer = cluster_subset(index, ids, SubsetOptions(max_features=9, depth=2))
+        for options in ({"p": 5}, {"method": Method.NODES}, {"topics": answer.clusters}):
+            cluster_subset(index, ids, SubsetOptions(**options))
+        vrca(index, ids)
+
+
 def serve(*paths):
     """As a worker does: warm up with one index, or none, and again with each that replaces it."""
     for path in paths:
@@ -79,7 +90,8 @@ def serve(*paths):
         warm = signatures()
         warm_up_clustering()  # It would be wasted on types that no request has.
         for asked in {index, None}:
-            ask_everything(asked)
+            is_large = asked and asked.document_count == MANY
+            (ask_of_many if is_large else ask_everything)(asked)
         assert signatures() == warm, (path, signatures() - warm)
         assert not term_columns().any()
 
@@ -90,7 +102,7 @@ def odd_indexes(tmp_path_factory):
     paths = [build_index(documents, folder / name).path for name, documents in CORPORA.items()]
     embeddings = np.random.default_rng(0).normal(size=(300, 16)).astype(np.float32)
     build([as_batch(topic_corpus(300), embeddings=embeddings)], folder / "embedded")
-    return [*paths, folder / "embedded"]
+    return [*paths, folder / "embedded", build_index(topic_corpus(MANY), folder / "many").path]
 
 
 @pytest.mark.parametrize("first", ["", "tiny"])

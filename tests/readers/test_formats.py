@@ -319,6 +319,8 @@ def test_a_folder_of_parts(save, read, tmp_path):
     [
         ("a.jsonl.gz", gzip.compress(lines(RECORDS).encode())[:-20], "cut short"),
         ("a.jsonl.gz", gzip.compress(lines(RECORDS).encode())[:-8] + bytes(8), "damaged"),
+        ("a.jsonl.zst", zstd.compress(lines(RECORDS).encode())[:-20], "cut short"),
+        ("a.jsonl.zst", zstd.compress(lines(RECORDS).encode()) + bytes(8), "damaged"),
         ("a.json", lines([RECORDS])[:-2], "cut short"),
         ("a.json", lines([RECORDS], indent=1)[:-20], "line 15: .*cut short"),
         ("a.json", '[{"id": 1, "text": ""},\n{"id": oops, "text": ""}]', "line 2: .* at 'oops"),

@@ -45,15 +45,13 @@ def browse(
     watch.lap("cluster")
     labeller = Labeller(index.info.analysis, options)
     top = _describe(index, parts, group_of, options, labeller)
-    families = []
-    for tokens in split_lists(top.tokens) if options.depth > 1 else ():
-        parts, group_of = _scatter(index, read_tokens(index, tokens), 0, checkpoint)
-        families.append(
-            _describe(index, parts, group_of, options, labeller) if group_of.any() else None
-        )
-    divided = list(filter(None, families))
-    counts = [family.sizes.size if family else 0 for family in families]
-    outline = Outline(top, False, Level.join(divided) if divided else None, counts)
+    families, counts = [], [0] * top.sizes.size
+    for i, own_token in enumerate(split_lists(top.tokens) if options.depth > 1 else ()):
+        parts, group_of = _scatter(index, read_tokens(index, own_token), 0, checkpoint)
+        if group_of.any():
+            families.append(_describe(index, parts, group_of, options, labeller))
+            counts[i] = families[-1].sizes.size
+    outline = Outline(top, False, Level.join(families) if families else None, counts)
     seconds = watch.lap("label")
     return Answer(outline, index.info.index_id, index.ids, _NONE, _NONE, _NONE, seconds)
 
@@ -105,10 +103,8 @@ def _as_items(index: Index, parts: Ranges) -> Items:
 def _describe(
     index: Index, parts: Ranges, group_of: Ints, options: BrowseOptions, labeller: Labeller
 ) -> Level:
-    count, knowledge = (
-        int(group_of.max()) + 1,
-        (index.contents.companions, index.contents.word_vectors),
-    )
+    count = int(group_of.max()) + 1
+    knowledge = index.contents.companions, index.contents.word_vectors
     rows, _, offsets, sizes = sample_groups(*parts[:2], group_of, count, sample_size(count))
     sampled = Sampled(index.documents, rows, offsets, sizes, *knowledge)
     listed = FEW_IDS if options.max_ids_per_cluster is None else options.max_ids_per_cluster

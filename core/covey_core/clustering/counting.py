@@ -46,7 +46,7 @@ def usual_count(documents: int, items: int) -> float:
     """Duplicates count for less than distinct documents. The count is the same on any processor."""
     hundreds = math.sqrt(documents * items) / 100
     count = _TOPICS_IN_A_HUNDRED * hundreds ** (_GROWTH_ABOVE if hundreds > 1 else _GROWTH_BELOW)
-    return min(round(count, 3), MOST_TOPICS)
+    return min(round(count, 3), float(MOST_TOPICS))
 
 
 @kernel

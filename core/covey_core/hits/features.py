@@ -87,7 +87,7 @@ def _weigh_telling(means: Means, sizes: Ints, label_terms: Ints, scratch: Keys) 
             sums[slot] = means.means[slot] * np.float32(size)
             holders[slot] = means.holders[slot] * np.float32(size)
     all_sums = sum_by_term(means.terms, sums, scratch)
-    all_holders, weights = sum_by_term(means.terms, holders, scratch), holders
+    all_holders, weights = sum_by_term(means.terms, holders, scratch), np.empty_like(sums)
     # A word counts by its weight here, by the share of its weight that is here, and by its rarity.
     for cluster in range(sizes.size):
         label = label_terms[cluster].ravel()
@@ -167,7 +167,7 @@ def _heaviest(means: Means, weights: Floats, most: int) -> Ragged:
         count = 0
         for slot in range(means.offsets[cluster], means.offsets[cluster + 1]):
             pairs[count] = (_LARGEST_BITS - bits[slot]) << 32 | slot
-            count += bits[slot] >= 0
+            count += weights[slot] != NO_FEATURE
         for i, pair in enumerate(radix_sort(pairs[:count], _LARGEST_BITS + 1)[:most]):
             slots[offsets[cluster] + i] = pair & 0xFFFFFFFF
         offsets[cluster + 1] = offsets[cluster] + min(count, most)

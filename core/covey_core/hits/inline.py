@@ -1,6 +1,5 @@
 """Documents that come with a request: rank them among the indexed hits."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +18,7 @@ from covey_core.kernels.hashing import hash_strings
 from covey_core.kernels.jit import kernel
 from covey_core.kernels.probing import find_hash
 from covey_core.kernels.strings import Strings
-from covey_core.options import Checkpoint, Document
+from covey_core.options import Checkpoint
 
 # Documents are sorted by a place: an indexed one's row, or one of these, which lie beyond any row.
 _NEW, _EMPTY = 1 << 31, 1 << 40
@@ -64,12 +63,11 @@ def mix_in(
     index: Index | None,
     ids: Strings,
     rows: Ints,
-    documents: Sequence[Document],
+    documents: Documents,
     checkpoint: Checkpoint,
     each_alone: bool,
 ) -> Mixture:
     """Rank `documents` among the indexed hits. `rows` has each id's indexed row, or UNKNOWN."""
-    documents = Documents.of(documents)
     inline_ids = Ragged.of_texts(documents.ids)
     sources = _match(Strings.of_rows(inline_ids), ids)
     is_indexed = (sources == UNKNOWN) & (rows != UNKNOWN)

@@ -9,6 +9,7 @@ from covey_core.hits.resolving import Ranked
 from covey_core.kernels.arrays import Ints
 from covey_core.kernels.jit import kernel
 from covey_core.kernels.sampling import sample_groups
+from covey_core.labels.tallying import sample_size
 
 
 class Listing(NamedTuple):
@@ -36,8 +37,13 @@ class Listing(NamedTuple):
 
 
 @kernel
-def list_members(ranked: Ranked, group_of: Ints, count: int, sampled: int, listed: int) -> Listing:
-    """Sample up to `sampled` hits of each group, and list up to `listed`."""
+def list_members(ranked: Ranked, group_of: Ints, count: int, listed: int) -> Listing:
+    """List up to `listed` hits of each group."""
+    has_hits = np.zeros(count, np.bool_)  # A kept topic may have none.
+    for group in group_of:
+        if group >= 0:
+            has_hits[group] = True
+    sampled = sample_size(int(has_hits.sum()))
     picks = sample_groups(ranked.bounds[:-1], ranked.bounds[1:], group_of, count, sampled)
     sample = picks.positions
     for i, position in enumerate(sample):

@@ -16,7 +16,7 @@ from covey_core.index.opening import Index
 from covey_core.kernels.arrays import Ints
 from covey_core.labels.agreement import MISFIT, Freedom, agree
 from covey_core.labels.labeller import Labeller
-from covey_core.labels.tallying import Sampled, sample_size
+from covey_core.labels.tallying import Sampled
 from covey_core.options import Checkpoint, HitOptions
 
 _SMALLEST_DIVIDED = 4
@@ -63,8 +63,8 @@ def describe_groups(
     outline = Outline(top, has_other)
     if options.depth > 1 and count:
         subgroup_of, counts = _subdivide(hits, group_of, top.sizes[:count], options, callbacks)
-        parts = _describe_parts(hits, subgroup_of, counts, options, labeller, checkpoint)
-        outline = Outline(top, has_other, enrich(parts, False, subgroup_of, labeller), counts)
+        subclusters = _describe_subgroups(hits, subgroup_of, counts, options, labeller, checkpoint)
+        outline = Outline(top, has_other, enrich(subclusters, False, subgroup_of, labeller), counts)
     index_id = index.info.index_id if index else ""
     return Answer(
         outline, index_id, hits.ids, listing.assignments, hits.ranked.unknown, listing.unclustered
@@ -73,7 +73,7 @@ def describe_groups(
 
 def _list(hits: Hits, group_of: Ints, count: int, options: HitOptions) -> Listing:
     listed = hits.ids.size if options.max_ids_per_cluster is None else options.max_ids_per_cluster
-    return list_members(hits.ranked, group_of, count, sample_size(count), listed)
+    return list_members(hits.ranked, group_of, count, listed)
 
 
 def _describe(hits: Hits, listing: Listing, labeller: Labeller, has_other: bool = False) -> Level:
@@ -124,7 +124,7 @@ def _subdivide(
     return subgroup_of, counts
 
 
-def _describe_parts(
+def _describe_subgroups(
     hits: Hits,
     subgroup_of: Ints,
     counts: list[int],

@@ -69,6 +69,7 @@ def resolve(
 
     If `each_alone`, an inline document's vector does not depend on the other hits.
     """
+    documents = Documents.of(documents)
     ids = _checked_ids(doc_ids, documents)
     if index is None:
         if ids.size and not documents:
@@ -107,13 +108,13 @@ def hits_at(index: Index, ids: Strings, rows: Ints) -> Hits:
     return Hits(ids, ranked, items, lambda ranks: (stored, ranks))
 
 
-def _checked_ids(doc_ids: Strings | Sequence[str], documents: Sequence[Document]) -> Strings:
+def _checked_ids(doc_ids: Strings | Sequence[str], documents: Documents) -> Strings:
     if isinstance(doc_ids, str):
         raise TypeError("doc_ids takes a list of strings, not one string")
     size = doc_ids.size if isinstance(doc_ids, Strings) else len(doc_ids)
     check_size("doc_ids", size, "doc_ids")
     if not size:
-        doc_ids = Documents.of(documents).ids
+        doc_ids = documents.ids
     ids = doc_ids if isinstance(doc_ids, Strings) else Strings.of(doc_ids)
     if (at := _first_too_long(ids.starts, ids.ends, LIMITS["id_bytes"])) >= 0:
         check_size(f"doc_ids[{at}]", int(ids.ends[at] - ids.starts[at]), "id_bytes", "bytes")

@@ -34,7 +34,8 @@ from covey_core.labels.tallying import (
 from covey_core.text.wording import PHRASE_WORDS
 
 NO_TERM = -1
-PARTS, TERMS, ALTERNATIVES = range(3)
+_LISTS = 3
+PARTS, TERMS, ALTERNATIVES = range(_LISTS)
 """The lists of texts that are written for each cluster."""
 _SHORTLIST = 24
 """Parts are chosen among this many of the best candidates."""
@@ -157,9 +158,9 @@ def write_labels(sampled: Sampled, wanted: Wanted, demoted: Demotions, number_of
     for i, key in enumerate(demoted.keys):
         demote(rankings.demotions, key, demoted.factors[i])
     longest = max(MAX_PARTS, wanted.terms, wanted.alternatives)
-    keys = np.empty((ALTERNATIVES + 1, count, longest), np.uint64)
-    texts = np.empty((len(keys), count * (longest * SPELLING_ROOM + 1)), np.uint8)
-    ends = np.zeros(len(keys), np.int64)
+    keys = np.empty((_LISTS, count, longest), np.uint64)
+    texts = np.empty((_LISTS, count * (longest * SPELLING_ROOM + 1)), np.uint8)
+    ends = np.zeros(_LISTS, np.int64)
     parts, voters = np.empty(MAX_PARTS, np.int32), np.empty(VOTERS, np.int64)
     exemplars = np.full((count, EXEMPLARS), NO_EXEMPLAR, np.int32)
     cohesions, coverages = np.zeros(count, np.float32), np.zeros(count, np.float32)
@@ -183,7 +184,7 @@ def write_labels(sampled: Sampled, wanted: Wanted, demoted: Demotions, number_of
             scores = typicality(documents, rows, number_of, rankings.term_scores, labelled)
             choose_exemplars(documents, rows, scores, exemplars[cluster])
             forget_cluster(candidates, outcome.present)
-        for kind in range(len(keys)):
+        for kind in range(_LISTS):
             ends[kind] = end_list(texts[kind], ends[kind])
     forget_words(candidates)
     return Written(

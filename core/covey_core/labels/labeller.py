@@ -120,7 +120,7 @@ class Labeller:
             ruled_out = [i for i, term in enumerate(terms) if not self.allows(term)]
             self._factors |= dict.fromkeys(keys[TERMS, cluster, ruled_out].tolist(), 0)
             is_sound &= len(terms) - len(ruled_out) >= min(len(terms), SHOWN_TERMS)
-        for cluster, texts in enumerate(() if is_sound else split_lists(written.alternatives)):
+        for cluster, texts in enumerate(split_lists(written.alternatives)):
             self._demote(texts, keys[ALTERNATIVES, cluster])
         return is_sound
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from covey_core.index.collection import Collection
 from covey_core.kernels.arrays import Floats, Hashes, Ints, Keys
 from covey_core.kernels.entries import COMPANIONS, MAX_VECTOR_TERMS, term_of, weight_of
-from covey_core.kernels.jit import inlined, kernel, wide
+from covey_core.kernels.jit import formula, inlined, kernel, wide
 from covey_core.kernels.probing import find_hash
 from covey_core.kernels.reading import best_entries
 from covey_core.kernels.simd import (
@@ -81,6 +81,7 @@ def _describe_use(use: int) -> Floats:
 _USES = np.array([_describe_use(use) for use in range(256)], np.float32)
 
 
+@formula
 def sample_size(clusters: int) -> int:
     """How many of each cluster's documents are read."""
     return max(_SMALLEST_SAMPLE, min(_LARGEST_SAMPLE, _SAMPLE_IN_ALL // max(clusters, 1)))

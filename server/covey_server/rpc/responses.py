@@ -44,16 +44,19 @@ _WEIGHT = tag_of(api.Feature.WEIGHT_FIELD_NUMBER, FIXED32)
 _MAX_RESPONSE_BYTES = 2**31 - 1
 _FLOAT_BYTES, _MAX_VARINT_BYTES = 4, 5
 _GROWTH = 3
-"""Tags and lengths make a level's texts and numbers at most so many times as large."""
+"""Tags and lengths make a level's texts and numbers at most so many times as large.
+
+Kernels check no bounds. The worst case is an exemplar with no id or title, whose 2 bytes become 6.
+"""
 _NO_SUBCLUSTERS = Ragged(np.zeros(1, np.int64), np.empty(0, np.uint8))
 
 
 def write(answer: Answer, assignments: bool) -> bytes:
-    (top, has_other, parts, part_counts), ids = answer.outline, answer.ids
+    (top, has_other, lower, counts), ids = answer.outline, answer.ids
     subclusters = _NO_SUBCLUSTERS
-    if parts:
-        offsets, packed = _pack_clusters(_SUBCLUSTERS, parts, False, ids, _NO_SUBCLUSTERS)
-        subclusters = Ragged(offsets[offsets_of(part_counts)], packed)
+    if lower:
+        offsets, packed = _pack_clusters(_SUBCLUSTERS, lower, False, ids, _NO_SUBCLUSTERS)
+        subclusters = Ragged(offsets[offsets_of(counts)], packed)
     # Fields may come in any order, so their encodings laid end to end are one message.
     clusters = _pack_clusters(_CLUSTERS, top, has_other, ids, subclusters).values
     fields = [clusters.data, _index_field(answer.index_id)]
