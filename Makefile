@@ -54,7 +54,7 @@ lint: $(VENV)/.test $(VENV)/.lint
 
 $(VENV)/.covey: pyproject.toml constraints.txt .python-version
 	@echo "Installing Covey in $(VENV)"
-	$(PYTHON) -m venv --clear $(VENV)
+	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) "pip>=25.1"
 	$(INSTALL) --editable .
 	@touch $@
