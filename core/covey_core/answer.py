@@ -71,6 +71,7 @@ class Level(NamedTuple):
 
     @staticmethod
     def join(levels: Sequence[Level]) -> Level:
+        # `join_rows` would make the columns read-only, and the encoder compile a second time.
         return Level(*map(np.concatenate, zip(*levels, strict=True)))
 
     def clusters(self, ids: Strings) -> Iterator[Cluster]:

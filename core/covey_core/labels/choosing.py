@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey_core.kernels.arrays import Floats, Hashes, Ints, Keys
+from covey_core.kernels.arrays import Floats, Hashes, Ints, Keys, Longs
 from covey_core.kernels.jit import inlined, kernel, wide
 from covey_core.kernels.simd import count_bits
 from covey_core.kernels.text_lists import TextLists, end_list
@@ -68,6 +68,14 @@ class Written(NamedTuple):
     coverages: Floats
     label_terms: Ints
     """As from `label_terms`."""
+
+
+class _Pages(NamedTuple):
+    """The three kinds of list while they are being written, one row of `texts` for each."""
+
+    texts: TextLists
+    ends: Longs
+    keys: Hashes
 
 
 class _Outcome(NamedTuple):
@@ -160,8 +168,7 @@ def write_labels(sampled: Sampled, wanted: Wanted, demoted: Demotions, number_of
     longest = max(MAX_PARTS, wanted.terms, wanted.alternatives)
     keys = np.empty((_LISTS, count, longest), np.uint64)
     texts = np.empty((_LISTS, count * (longest * SPELLING_ROOM + 1)), np.uint8)
-    ends = np.zeros(_LISTS, np.int64)
-    parts, voters = np.empty(MAX_PARTS, np.int32), np.empty(VOTERS, np.int64)
+    pages, parts = _Pages(texts, np.zeros(_LISTS, np.int64), keys), np.empty(MAX_PARTS, np.int32)
     exemplars = np.full((count, EXEMPLARS), NO_EXEMPLAR, np.int32)
     cohesions, coverages = np.zeros(count, np.float32), np.zeros(count, np.float32)
     label_words = np.full((count, MAX_PARTS, PHRASE_WORDS), NO_TERM, np.int32)
@@ -173,24 +180,20 @@ def write_labels(sampled: Sampled, wanted: Wanted, demoted: Demotions, number_of
             if cluster < wanted.named:
                 coverages[cluster] = outcome.coverage
                 _note_terms(candidates, parts[: outcome.parts], label_words[cluster])
-                for kind, chosen in enumerate(_lists(outcome, parts, rankings, wanted)):
-                    for i, candidate in enumerate(chosen):
-                        votes = poll(documents, rows, candidates, candidate, voters)
-                        ends[kind] = write_commonest(
-                            documents.spellings.values, voters[:votes], texts[kind], ends[kind]
-                        )
-                        keys[kind, cluster, i] = candidates.keys[candidate]
+                _spell(
+                    sampled, cluster, candidates, _lists(outcome, parts, rankings, wanted), pages
+                )
             labelled = holders(candidates, parts[0]) if outcome.parts else np.uint64(0)
             scores = typicality(documents, rows, number_of, rankings.term_scores, labelled)
             choose_exemplars(documents, rows, scores, exemplars[cluster])
             forget_cluster(candidates, outcome.present)
         for kind in range(_LISTS):
-            ends[kind] = end_list(texts[kind], ends[kind])
+            pages.ends[kind] = end_list(texts[kind], pages.ends[kind])
     forget_words(candidates)
     return Written(
-        texts[PARTS][: ends[PARTS]],
-        texts[TERMS][: ends[TERMS]],
-        texts[ALTERNATIVES][: ends[ALTERNATIVES]],
+        texts[PARTS][: pages.ends[PARTS]],
+        texts[TERMS][: pages.ends[TERMS]],
+        texts[ALTERNATIVES][: pages.ends[ALTERNATIVES]],
         keys,
         write_exemplars(documents, exemplars),
         cohesions,
@@ -209,3 +212,21 @@ def _lists(
         rankings.terms.candidates[: outcome.terms],
         rankings.shortlist.candidates[: min(outcome.shortlisted, wanted.alternatives)],
     )
+
+
+@kernel
+def _spell(
+    sampled: Sampled,
+    cluster: int,
+    candidates: Candidates,
+    lists: tuple[Ints, Ints, Ints],
+    pages: _Pages,
+) -> None:
+    """Write each listed candidate as the cluster's documents spell it."""
+    documents, rows = sampled.documents, sampled.rows[_span(sampled, cluster)]
+    (texts, ends, keys), voters = pages, np.empty(VOTERS, np.int64)
+    for kind, chosen in enumerate(lists):
+        for i, candidate in enumerate(chosen):
+            votes = voters[: poll(documents, rows, candidates, candidate, voters)]
+            ends[kind] = write_commonest(documents.spellings.values, votes, texts[kind], ends[kind])
+            keys[kind, cluster, i] = candidates.keys[candidate]

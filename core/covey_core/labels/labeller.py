@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, compress, islice
 
 import numpy as np
 
@@ -79,8 +79,9 @@ class Labeller:
         if not self._excluded:
             return terms, weights
         lists = split_lists(terms)
-        is_allowed = np.fromiter(map(self.allows, chain.from_iterable(lists)), np.bool_)
-        return join_lists(filter(self.allows, own) for own in lists), weights[is_allowed]
+        verdicts = [list(map(self.allows, own)) for own in lists]
+        is_allowed = np.fromiter(chain.from_iterable(verdicts), np.bool_)
+        return join_lists(map(compress, lists, verdicts, strict=True)), weights[is_allowed]
 
     def allows(self, text: str) -> bool:
         """False if the text holds an excluded label, or is a piece of one."""
